@@ -1,0 +1,71 @@
+"""Builds of the checkout. Python runs from the checkout, so only other changes need a build."""
+
+import shutil
+from pathlib import Path
+
+from cache import CACHE, ROOT, call, digest, ensure, marker
+from environments import Environment, prepend, require_compiler, site_packages
+
+BUILDS = CACHE / f"build-{digest([str(ROOT)])}"
+
+
+def has_ros_build() -> bool:
+    return any(marker(path).is_file() for path in BUILDS.glob("full-*") if path.is_dir())
+
+
+def without_ros(environment: Environment) -> dict[str, str]:
+    """Build with plain CMake, and return the variables that run the result."""
+    directory = BUILDS / environment.prefix.name
+    variables = dict(environment.variables)
+
+    def make() -> None:
+        require_compiler()
+        options = ["-DCLC_WITH_ROS=OFF", *_cmake_options(environment)]
+        call("cmake", "-S", ROOT, "-B", directory, *options, env=variables)
+        call("cmake", "--build", directory, env=variables)
+
+    ensure(directory, _sources(), "building the reflex", make)
+    prepend(variables, "PYTHONPATH", ROOT, directory / "cpp_reflex")
+    return variables
+
+
+def with_ros(environment: Environment) -> dict[str, str]:
+    """Build with colcon, and return the variables that run the result."""
+    directory = BUILDS / environment.prefix.name
+    install = directory / "install"
+    variables = dict(environment.variables)
+
+    def make() -> None:
+        require_compiler()
+        shutil.rmtree(install, ignore_errors=True)
+        call(
+            *("colcon", "--log-base", directory / "log", "build", "--paths", ROOT),
+            *("--build-base", directory / "build", "--install-base", install, "--merge-install"),
+            *("--cmake-args", "-DCLC_STRICT=ON", *_cmake_options(environment)),
+            env=variables,
+        )
+
+    ensure(directory, _sources(), "building with colcon (about a minute)", make)
+    prepend(variables, "PYTHONPATH", ROOT, site_packages(install))
+    prepend(variables, "PATH", install / "bin")
+    prepend(variables, "LD_LIBRARY_PATH", install / "lib")
+    prepend(variables, "AMENT_PREFIX_PATH", install)
+    return variables
+
+
+def _cmake_options(environment: Environment) -> list[str]:
+    site = environment.site_packages
+    return [
+        "-GNinja",
+        f"-DPython3_EXECUTABLE={environment.python}",
+        f"-Dpybind11_DIR={site}/pybind11/share/cmake/pybind11",
+        f"-DEigen3_DIR={site}/cmeel.prefix/share/eigen3/cmake",
+    ]
+
+
+def _sources() -> str:
+    files: list[Path] = [ROOT / "CMakeLists.txt", ROOT / "package.xml", ROOT / "tools/clc"]
+    for folder in ("cpp_reflex", "interfaces", "launch", "config", "sim"):
+        found = (ROOT / folder).rglob("*")
+        files += sorted(path for path in found if path.is_file() and path.suffix != ".pyc")
+    return digest(files)

@@ -1,0 +1,73 @@
+"""What `./run` does: set up an environment, build the checkout, and run a command in it."""
+
+import os
+import subprocess
+import sys
+
+import builds
+import environments
+from cache import ROOT, SetupError
+
+USAGE = """\
+usage: ./run demo [FLAGS]       set up what is missing, then run `clc demo`
+       ./run test [ARGUMENTS]   run every check; with arguments, only pytest with those
+       ./run COMMAND...         run any command with ROS 2, Gazebo and clc on its paths"""
+
+
+def full() -> dict[str, str]:
+    return builds.with_ros(environments.full())
+
+
+def needs_ros(demo_flags: list[str]) -> bool:
+    return any(flag.removeprefix("--sim=") == "gazebo" for flag in demo_flags)
+
+
+def on_loopback_only(command: list[str]) -> list[str]:
+    """Wrap the command in a network namespace of its own, where the system allows one."""
+    script = 'ip link set lo up && exec "$@"'
+    prefix = ["unshare", "-n" if os.geteuid() == 0 else "-rn", "sh", "-c", script, "sh"]
+    try:
+        if subprocess.run([*prefix, "true"], capture_output=True).returncode == 0:
+            return prefix + command
+    except FileNotFoundError:
+        pass
+    print("run: no network namespace here; the tests keep to localhost.", file=sys.stderr)
+    return command
+
+
+def prepare(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+    verb, *rest = arguments
+    if verb == "demo":
+        if needs_ros(rest):
+            environments.require_mesa()
+        use_ros = needs_ros(rest) or builds.has_ros_build()
+        variables = full() if use_ros else builds.without_ros(environments.light())
+        return ["python", "-P", "-m", "clc_ros", "demo", *rest], variables
+    if verb == "test":
+        environments.require_mesa()
+        checks = ["python", "-m", "pytest", *rest] if rest else ["sh", str(ROOT / "tools/check.sh")]
+        return on_loopback_only(checks), full() | {"CLC_REQUIRE_ALL": "1"}
+    return arguments, full()
+
+
+def main() -> int:
+    if len(sys.argv) < 2 or sys.argv[1] in ("-h", "--help"):
+        print(USAGE)
+        return 0 if len(sys.argv) > 1 else 2
+    try:
+        command, variables = prepare(sys.argv[1:])
+    except SetupError as error:
+        print(f"run: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("\nrun: interrupted. Run it again to go on.", file=sys.stderr)
+        return 130
+    try:
+        os.execvpe(command[0], command, variables)
+    except OSError as error:
+        print(f"run: cannot start {command[0]}: {error.strerror}", file=sys.stderr)
+        return 127
+
+
+if __name__ == "__main__":
+    sys.exit(main())
