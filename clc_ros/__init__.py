@@ -1,0 +1,1 @@
+"""Procedural memory and a control-barrier reflex for ROS 2 robots."""

@@ -1,0 +1,1 @@
+"""The data that every other layer shares: tasks, plans, worlds, episodes and cards."""

@@ -1,0 +1,93 @@
+"""Turns a task's steps into moves."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from clc_ros.core import task_type as steps
+from clc_ros.core.errors import InputError
+from clc_ros.core.plan import Move, Phase
+from clc_ros.core.rules import FlightRules
+from clc_ros.core.schema import Array
+from clc_ros.core.task import Task
+
+_TURN = np.exp(1j * np.linspace(0.0, 2 * np.pi, 49))
+
+
+def expand(task: Task, rules: FlightRules) -> list[Move]:
+    """The same task type always gives the same kinds of move, in the same order."""
+    moves: list[Move] = []
+    for step in task.definition.steps:
+        here = moves[-1].goal if moves else np.array(task.start)
+        moves += _moves(task, rules, step.body, here)
+    return moves
+
+
+def _moves(task: Task, rules: FlightRules, step: Any, here: Array) -> Iterator[Move]:
+    match step:
+        case steps.Takeoff():
+            low = here[2] < rules.fence_min[2] + rules.body + rules.slack
+            phase: Phase = "takeoff" if low else "flight"
+            goal = _at_height(here, task.number(step.height))
+            yield Move("vertical", "takeoff", here, goal, rules.column_speed, phase)
+        case steps.Land():
+            goal = _at_height(here, task.world.ground)
+            yield Move("vertical", "land", here, goal, rules.column_speed, "landing")
+        case steps.Wait():
+            seconds = _positive(task, step.seconds, "seconds")
+            yield Move("wait", "wait", here, here, rules.speed, seconds=seconds)
+        case steps.Goto():
+            goal = task.position(step.to)
+            goal = goal if step.height is None else _at_height(goal, task.number(step.height))
+            transit = _transit("goto", here, goal, _speed(task, rules, step.speed))
+            yield replace(transit, heading=_heading(task, step.heading))
+        case steps.Orbit():
+            yield from _orbit(task, step, here, _speed(task, rules, step.speed))
+        case steps.Follow():
+            scale = _positive(task, step.scale, "scale")
+            via = here + scale * np.array([(0.0, 0.0, 0.0), *step.path])
+            speed, heading = _speed(task, rules, step.speed), _heading(task, step.heading)
+            yield Move("path", "follow", here, via[-1], speed, "flight", (scale, 0.0), via, heading)
+
+
+def _orbit(task: Task, step: steps.Orbit, here: Array, speed: float) -> Iterator[Move]:
+    place = task.place(step.around)
+    radius = place.radius + _positive(task, step.standoff, "standoff")
+    height = here[2] if step.height is None else task.number(step.height)
+    centre = _at_height(np.array(place.position), height)
+    spoke = radius * np.exp(1j * np.arctan2(here[1] - centre[1], here[0] - centre[0]))
+    ring = spoke * (_TURN if step.direction == "anticlockwise" else _TURN.conj())
+    via = centre + np.column_stack([ring.real, ring.imag, np.zeros(len(ring))])
+    via[-1] = via[0]
+    heading = centre if step.heading is None else _heading(task, step.heading)
+    yield _transit("approach", here, via[0], speed)
+    axis = (-spoke.real, -spoke.imag)
+    yield Move("circle", "orbit", via[0], via[0], speed, "flight", axis, via, heading)
+
+
+def _transit(label: str, start: Array, goal: Array, speed: float) -> Move:
+    axis = (float(goal[0] - start[0]), float(goal[1] - start[1]))
+    return Move("transit", label, start, goal, speed, axis=axis, heading="travel")
+
+
+def _at_height(point: Array, height: float) -> Array:
+    return np.array([point[0], point[1], height])
+
+
+def _positive(task: Task, value: float | str, key: str) -> float:
+    number = task.number(value)
+    if not 1e-3 <= number <= 1e5:
+        raise InputError(f"{key} must lie between 0.001 and 100000, but is {number:g}")
+    return number
+
+
+def _speed(task: Task, rules: FlightRules, speed: float | str | None) -> float:
+    return rules.speed if speed is None else min(rules.speed, _positive(task, speed, "speed"))
+
+
+def _heading(task: Task, heading: steps.Heading) -> str | float | Array:
+    if isinstance(heading, steps.Facing):
+        return task.position(heading.face)
+    return heading if heading in ("travel", "keep") else task.number(heading)

@@ -1,0 +1,23 @@
+"""`a_from_b` is the rotation that takes vectors in frame b into frame a."""
+
+import math
+
+import numpy as np
+
+from clc_ros.core.schema import Array
+
+
+def rotation(quaternion: Array) -> Array:
+    """(3, 3) from a unit quaternion w, x, y, z."""
+    w, x, y, z = quaternion.tolist()
+    return np.array(
+        [
+            [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],
+            [2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)],
+            [2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)],
+        ]
+    )
+
+
+def yaw_of(world_from_body: Array) -> float:
+    return math.atan2(world_from_body[1, 0], world_from_body[0, 0])

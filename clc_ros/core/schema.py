@@ -1,0 +1,38 @@
+"""The base of every model that is read from a user's file or from the store."""
+
+import hashlib
+from typing import Annotated, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+
+Array: TypeAlias = NDArray[np.float64]
+
+
+def _no_truth_value(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("a number is needed")
+    return value
+
+
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_no_truth_value)]
+Positive = Annotated[Number, Field(gt=0)]
+Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
+Point = tuple[Coordinate, Coordinate, Coordinate]
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$")]
+
+
+class Model(BaseModel):
+    """Checked when built, then frozen. An unknown key is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    def digest(self) -> str:
+        """Equal for equal contents. A key that a later release adds does not change it."""
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+
+
+def as_point(vector: Any) -> Point:
+    x, y, z = map(float, vector)
+    return x, y, z

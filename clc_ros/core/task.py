@@ -1,0 +1,87 @@
+"""A task: a type with checked arguments, at a starting position in a world."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from clc_ros.core.errors import InputError, choices
+from clc_ros.core.schema import Array, Model, Number, Point, as_point
+from clc_ros.core.task_type import START, Argument, TaskType
+from clc_ros.core.world import Place, World
+
+Value = float | str | tuple[float, float, float]
+
+_NUMBER = TypeAdapter(Number)
+_POINT = TypeAdapter(Point)
+
+
+class Task(Model):
+    name: str
+    definition: TaskType
+    arguments: dict[str, Value]
+    start: Point
+    world: World
+
+    @classmethod
+    def bind(
+        cls, name: str, definition: TaskType, given: Mapping[str, Any], start: Array, world: World
+    ) -> Self:
+        """Raises InputError for an argument that is unknown, missing or out of its bounds."""
+        for key in given:
+            if key not in definition.arguments:
+                raise InputError(
+                    f"{name} has no argument {key!r}; {choices(key, definition.arguments)}"
+                )
+        arguments = {
+            key: _checked(key, argument, given.get(key, argument.default), world)
+            for key, argument in definition.arguments.items()
+        }
+        return cls(
+            name=name,
+            definition=definition,
+            arguments=arguments,
+            start=as_point(start),
+            world=world,
+        )
+
+    def number(self, value: float | str) -> float:
+        return (
+            _NUMBER.validate_python(self.arguments[value[1:]]) if isinstance(value, str) else value
+        )
+
+    def place(self, location: Point | str) -> Place:
+        found: Any = location
+        if isinstance(location, str) and location.startswith("$"):
+            found = self.start if location[1:] == START else self.arguments[location[1:]]
+        return _place(found, self.world) if isinstance(found, str) else Place(position=found)
+
+    def position(self, location: Point | str) -> Array:
+        return np.array(self.place(location).position)
+
+
+def _place(name: str, world: World) -> Place:
+    if name not in world.places:
+        raise InputError(f"the world has no place {name!r}; {choices(name, world.places)}")
+    return world.places[name]
+
+
+def _checked(key: str, argument: Argument, value: Any, world: World) -> Value:
+    if value is None:
+        raise InputError(f"the argument {key!r} is missing")
+    if argument.type == "place":
+        _place(str(value), world)
+        return str(value)
+    try:
+        if argument.type == "point":
+            return _POINT.validate_python(value)
+        number = _NUMBER.validate_python(value)
+    except ValidationError:
+        wanted = "a point such as [1, 2, 3]" if argument.type == "point" else "a finite number"
+        raise InputError(f"{key} must be {wanted}, not {str(value)[:60]!r}") from None
+    if argument.min is not None and number < argument.min:
+        raise InputError(f"{key} is {number:g}, below its minimum of {argument.min:g}")
+    if argument.max is not None and number > argument.max:
+        raise InputError(f"{key} is {number:g}, above its maximum of {argument.max:g}")
+    return number

@@ -1,0 +1,169 @@
+"""Task types as users write them. `$name` in a step stands for an argument."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from clc_ros.core import yaml_file
+from clc_ros.core.errors import choices
+from clc_ros.core.schema import Model, Name, Number, Point, Positive
+
+START = "start"  # `$start` is where the robot is when the task begins.
+
+Reference = Annotated[str, StringConstraints(pattern=r"^\$\w+$")]
+Scalar = Number | Reference
+Size = Positive | Reference
+Location = Point | Reference | Name  # A name is one of the world's places.
+Risk = Literal["low", "medium", "high", "critical"]
+
+_LOCATION_KEYS = ("to", "around", "face")
+
+
+class Argument(Model):
+    type: Literal["number", "place", "point"]
+    unit: str = ""
+    min: Number | None = None
+    max: Number | None = None
+    default: Number | Point | Name | None = None
+
+
+class Facing(Model):
+    face: Location
+
+
+Heading = Literal["travel", "keep"] | Scalar | Facing  # A number is radians from east.
+
+
+class Takeoff(Model):
+    height: Scalar
+
+
+class Goto(Model):
+    to: Location
+    height: Scalar | None = None  # By default, that of `to`.
+    speed: Size | None = None
+    heading: Heading = "travel"
+
+
+class Orbit(Model):
+    """Fly to the nearest point of the ring, then once round it."""
+
+    around: Location
+    standoff: Size
+    height: Scalar | None = None  # By default, the present one.
+    direction: Literal["anticlockwise", "clockwise"] = "anticlockwise"
+    speed: Size | None = None
+    heading: Heading | None = None  # By default, facing the centre.
+
+
+class Follow(Model):
+    """A smooth curve through offsets from the present position."""
+
+    path: list[Point] = Field(min_length=1, max_length=2000)
+    scale: Size = 1.0
+    speed: Size | None = None
+    heading: Heading = "travel"
+
+
+class Land(Model):
+    pass
+
+
+class Wait(Model):
+    seconds: Size
+
+
+class Near(Model):
+    to: Location
+    within: Size  # Horizontally.
+
+
+class Circled(Model):
+    around: Location
+
+
+class Landed(Model):
+    pass
+
+
+class _OneOf(Model):
+    """Written as `- land` or `- goto: {...}`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_name(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            value = {value: None}
+        if isinstance(value, dict) and len(value) == 1:
+            return {name: {} if body is None else body for name, body in value.items()}
+        return value
+
+    @model_validator(mode="after")
+    def _exactly_one(self) -> Self:
+        if sum(value is not None for _, value in self) != 1:
+            raise ValueError(f"must be exactly one of {', '.join(type(self).model_fields)}")
+        return self
+
+    @property
+    def kind(self) -> str:
+        return next(name for name, value in self if value is not None)
+
+    @property
+    def body(self) -> Any:
+        return getattr(self, self.kind)
+
+
+class Step(_OneOf):
+    takeoff: Takeoff | None = None
+    goto: Goto | None = None
+    orbit: Orbit | None = None
+    follow: Follow | None = None
+    land: Land | None = None
+    wait: Wait | None = None
+
+
+class Postcondition(_OneOf):
+    near: Near | None = None
+    circled: Circled | None = None
+    landed: Landed | None = None
+
+
+class TaskType(Model):
+    description: str = ""
+    risk: Risk = "high"
+    arguments: dict[Name, Argument] = {}
+    steps: list[Step] = Field(min_length=1, max_length=200)
+    postconditions: list[Postcondition] = []
+
+    @model_validator(mode="after")
+    def _references_resolve(self) -> Self:
+        if START in self.arguments:
+            raise ValueError(f"the argument name {START!r} is taken: it is the starting position")
+        types = {name: each.type for name, each in self.arguments.items()} | {START: "point"}
+        for part in (*self.steps, *self.postconditions):
+            for key, name in _references(part.body):
+                if name not in types:
+                    raise ValueError(
+                        f"{part.kind}.{key}: no argument ${name}; {choices(name, types)}"
+                    )
+                if (key in _LOCATION_KEYS) == (types[name] == "number"):
+                    raise ValueError(f"{part.kind}.{key} cannot take ${name}, a {types[name]}")
+        return self
+
+
+class TaskTypes(Model):
+    task_types: dict[Name, TaskType]
+
+
+def load_task_types(path: Path) -> dict[str, TaskType]:
+    return yaml_file.load(path).validate(TaskTypes).task_types
+
+
+def _references(model: Model) -> Iterator[tuple[str, str]]:
+    for key, value in model:
+        if isinstance(value, Model):
+            yield from _references(value)
+        elif isinstance(value, str) and value.startswith("$"):
+            yield key, value[1:]

@@ -1,0 +1,28 @@
+"""Reading text files as people save them."""
+
+import codecs
+from pathlib import Path
+
+from clc_ros.core.errors import InputError
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    """The file's text, from UTF-8, UTF-16 or Windows-1252, with plain line ends."""
+    try:
+        with path.open("rb") as file:
+            too_large = path.stat().st_size > max_bytes
+            data = b"" if too_large else file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+    if too_large or len(data) > max_bytes:
+        raise InputError(f"{path}: is larger than the limit of {max_bytes / 1e6:g} MB")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = data.decode("utf-16", errors="replace")
+    else:
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = data.decode("cp1252", errors="replace")
+    if "\0" in text.rstrip("\0"):
+        raise InputError(f"{path}: is not a text file")
+    return text.rstrip("\0").replace("\r\n", "\n").replace("\r", "\n")

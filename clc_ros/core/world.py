@@ -1,0 +1,115 @@
+"""The map of a site: shapes and named places in the site frame, east-north-up."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from clc_ros.core import yaml_file
+from clc_ros.core.schema import Array, Coordinate, Model, Name, Number, Point, Positive
+
+
+class Box(Model):
+    type: Literal["box"]
+    center: Point
+    size: tuple[Positive, Positive, Positive]
+    yaw: Number = 0.0
+
+
+class Cylinder(Model):
+    """Upright."""
+
+    type: Literal["cylinder"]
+    center: Point
+    radius: Positive
+    height: Positive
+
+
+class Sphere(Model):
+    type: Literal["sphere"]
+    center: Point
+    radius: Positive
+
+
+Shape = Annotated[Box | Cylinder | Sphere, Field(discriminator="type")]
+
+
+class Place(Model):
+    position: Point
+    radius: Annotated[Number, Field(ge=0)] = 0.0  # Stand-offs count from here.
+
+
+class Bounds(Model):
+    min: Point
+    max: Point
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        for axis, low, high in zip("xyz", self.min, self.max, strict=True):
+            if low >= high:
+                raise ValueError(f"min must be below max, but {axis} runs from {low} to {high}")
+        return self
+
+
+class World(Model):
+    name: Name = "open"
+    ground: Coordinate = 0.0
+    shapes: dict[Name, Shape] = Field(default={}, max_length=2000)
+    places: dict[Name, Place] = {}
+    unmapped: Literal["free", "occupied"] = "free"
+    mapped: Bounds | None = None
+
+    @model_validator(mode="after")
+    def _knows_its_extent(self) -> Self:
+        if self.unmapped == "occupied" and self.mapped is None:
+            raise ValueError("`unmapped: occupied` needs `mapped: {min: ..., max: ...}`")
+        return self
+
+    @classmethod
+    def from_yaml(cls, path: Path) -> Self:
+        return yaml_file.load(path).validate(cls)
+
+    def distance(self, points: Array, ground: bool = True) -> Array:
+        """(N,) metres from (N, 3) points to the nearest surface; zero or less inside."""
+        nearest = points[:, 2] - self.ground if ground else np.full(len(points), np.inf)
+        if self.shapes:
+            nearest = np.minimum(nearest, self._shape_distances(points).min(axis=0))
+        if self.unmapped == "occupied" and self.mapped:
+            inside = np.hstack([self.mapped.max - points, (points - self.mapped.min)[:, :2]])
+            nearest = np.minimum(nearest, inside.min(axis=1))
+        return nearest
+
+    def nearest_name(self, point: Array, ground: bool = True) -> str:
+        """What `distance` measured to, for messages."""
+        points = point[None]
+        distance = self.distance(points, ground)[0]
+        for name, each in zip(self.shapes, self._shape_distances(points)[:, 0], strict=True):
+            if each <= distance:
+                return name
+        return "the ground" if point[2] - self.ground == distance else "unmapped space"
+
+    def _shape_distances(self, points: Array) -> Array:
+        """(shapes, N). Each shape is a box, rounded first about z and then all over."""
+        x, y, z, cos, sin, half_x, half_y, half_z, side_radius, radius = self._columns
+        dx, dy = points[:, 0] - x, points[:, 1] - y
+        out_x = np.maximum(np.abs(cos * dx + sin * dy) - half_x, 0.0)
+        out_y = np.maximum(np.abs(cos * dy - sin * dx) - half_y, 0.0)
+        out_z = np.maximum(np.abs(points[:, 2] - z) - half_z, 0.0)
+        beside = np.maximum(np.sqrt(out_x * out_x + out_y * out_y) - side_radius, 0.0)
+        distances: Array = np.sqrt(beside * beside + out_z * out_z) - radius
+        return distances
+
+    @cached_property
+    def _columns(self) -> Array:
+        rows = [(*shape.center, *_rounded_box(shape)) for shape in self.shapes.values()]
+        return np.array(rows, dtype=float).reshape(-1, 10).T[:, :, None]
+
+
+def _rounded_box(shape: Shape) -> tuple[float, ...]:
+    if isinstance(shape, Box):
+        return np.cos(shape.yaw), np.sin(shape.yaw), *(side / 2 for side in shape.size), 0, 0
+    if isinstance(shape, Cylinder):
+        return 1, 0, 0, 0, shape.height / 2, shape.radius, 0
+    return 1, 0, 0, 0, 0, 0, shape.radius

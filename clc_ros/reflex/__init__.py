@@ -1,0 +1,5 @@
+"""The control-barrier reflex. It works alone, in front of any controller."""
+
+from clc_ros.reflex.drone import DroneReflex
+
+__all__ = ["DroneReflex"]

@@ -1,0 +1,36 @@
+set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-psabi)
+if(CLC_STRICT)
+  list(APPEND warnings -Werror)
+endif()
+
+add_library(clc_core STATIC
+  core/cloud.cpp core/drone_barriers.cpp core/drone_filter.cpp core/drone_reflex.cpp)
+target_include_directories(clc_core PUBLIC core)
+target_link_libraries(clc_core PUBLIC Eigen3::Eigen)
+# These two let square roots and clamps vectorise. Never add -ffast-math: it removes the NaN checks.
+target_compile_options(clc_core PRIVATE ${warnings} -fno-math-errno -fno-trapping-math)
+
+pybind11_add_module(_clc_reflex NO_EXTRAS python/module.cpp)
+target_link_libraries(_clc_reflex PRIVATE clc_core)
+target_compile_options(_clc_reflex PRIVATE ${warnings})
+install(TARGETS _clc_reflex DESTINATION "${python_dir}")
+
+if(CLC_WITH_ROS)
+  find_package(Threads REQUIRED)
+  rosidl_get_typesupport_target(clc_messages clc rosidl_typesupport_c)
+  pybind11_add_module(_clc_loop NO_EXTRAS ros/drone_inputs.cpp ros/drone_loop.cpp ros/module.cpp)
+  target_link_libraries(_clc_loop PRIVATE clc_core rcl::rcl Threads::Threads ${clc_messages})
+  foreach(package geometry_msgs nav_msgs rosgraph_msgs sensor_msgs std_msgs)
+    target_link_libraries(_clc_loop PRIVATE
+      ${package}::${package}__rosidl_generator_c ${package}::${package}__rosidl_typesupport_c)
+  endforeach()
+  target_compile_options(_clc_loop PRIVATE ${warnings})
+  install(TARGETS _clc_loop DESTINATION "${python_dir}")
+
+  if(CLC_STRICT)
+    add_executable(clc_allocation_test test/allocation_test.cpp)
+    target_link_libraries(clc_allocation_test PRIVATE clc_core)
+    target_compile_options(clc_allocation_test PRIVATE ${warnings})
+    install(TARGETS clc_allocation_test DESTINATION bin)
+  endif()
+endif()

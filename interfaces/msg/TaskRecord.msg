@@ -1,0 +1,2 @@
+# A finished task, from the router to the recorder.
+string json
