@@ -1,0 +1,3 @@
+from clc_ros.cli import main
+
+main()

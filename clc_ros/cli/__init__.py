@@ -1,0 +1,43 @@
+"""The `clc` command. Each command imports what it needs only when it runs."""
+
+import signal
+import sys
+
+import typer
+
+from clc_ros.cli import demo, files, memory, robot
+from clc_ros.core.errors import InputError, UnavailableError
+
+_ROS_MODULES = ("rclpy", "clc", "_clc_loop", "builtin_interfaces", "rcl_interfaces")
+
+app = typer.Typer(
+    help="Procedural memory and a reflex for ROS 2 robots.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(demo.demo)
+app.command()(robot.up)
+app.command()(robot.task)
+app.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})(robot.node)
+app.command()(files.check)
+app.command("import")(files.import_)
+app.command()(memory.learn)
+app.command()(memory.report)
+app.add_typer(memory.skills, name="skills")
+app.add_typer(memory.incidents, name="incidents")
+
+
+def main() -> None:
+    """Exits with 2 for bad input, and with 1 for any other failure."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        app(prog_name="clc")
+    except (InputError, UnavailableError) as error:
+        print(f"clc: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except ModuleNotFoundError as error:
+        if (error.name or "").split(".")[0] not in _ROS_MODULES:
+            raise
+        sys.exit("clc: this needs ROS 2 and a colcon build. Source them, or use `./run clc ...`.")

@@ -1,0 +1,81 @@
+import tempfile
+import time
+from contextlib import AbstractContextManager
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clc_ros.cli.common import JsonOption, make_setup, open_store, print_json, showing_progress
+from clc_ros.core import paths
+from clc_ros.core.errors import InputError
+
+
+class Engine(StrEnum):
+    embedded = "embedded"
+    gazebo = "gazebo"
+
+
+def demo(
+    robot: Annotated[str, typer.Option(help="The robot whose story runs.")] = "drone",
+    sim: Annotated[
+        Engine, typer.Option(help="Gazebo runs it through ROS 2 nodes.")
+    ] = Engine.embedded,
+    seed: Annotated[int, typer.Option(min=0, max=10**6, help="Picks the tasks and the wind.")] = 0,
+    store: Annotated[Path | None, typer.Option(metavar="DIR", help="By default a new one.")] = None,
+    json: JsonOption = False,
+) -> None:
+    """A drone plans its first tasks, learns a skill from them, uses it, and meets two hazards."""
+    if robot != "drone":
+        raise InputError(f"--robot is {robot!r}, but the only story is the drone's")
+    say = partial(typer.echo, err=json)
+    say(f"Starting the {sim.value} simulator.")
+    from clc_ros.demo import drone
+    from clc_ros.report import write_report
+
+    setup = make_setup(None, paths.DEMO_WORLD, None, store or _new_store())
+    with open_store(setup.store) as opened, showing_progress() as progress:
+        earlier = len(opened.incidents())
+        stack: AbstractContextManager[drone.Stack]
+        if sim == Engine.gazebo:
+            from clc_ros.nodes.remote import remote_stack
+
+            stack = remote_stack(setup, sim.value, seed)
+        else:
+            from clc_ros.demo.embedded import EmbeddedStack
+
+            stack = EmbeddedStack(setup, seed, progress)
+        with stack as running:
+            records = drone.play(running, seed, say)
+            contacts = running.contacts
+        incidents, report = len(opened.incidents()) - earlier, write_report(opened)
+
+    say(f"\nContacts: {contacts}. Incidents: {incidents}.\nStore:  {opened.root}\nReport: {report}")
+    if json:
+        keys = {"mode", "ok", "decision_ms", "reason", "skill", "failure", "interventions"}
+        tasks = [
+            each.model_dump(include=keys) | {"arguments": each.task.arguments} for each in records
+        ]
+        print_json(
+            {
+                "tasks": tasks,
+                "contacts": contacts,
+                "incidents": incidents,
+                "report": report,
+                "store": opened.root,
+            }
+        )
+    if contacts or not all(each.ok for each in records):
+        raise typer.Exit(1)
+
+
+def _new_store() -> Path:
+    """Never the default store: the story begins without a skill, and is no part of a robot's past."""
+    folder = paths.data_home() / "demos"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=folder))
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}; choose another place with --store") from None

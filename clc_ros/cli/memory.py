@@ -1,0 +1,110 @@
+"""Commands on what the store remembers."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clc_ros.cli.common import (
+    ConfigOption,
+    JsonOption,
+    StoreOption,
+    open_store,
+    print_json,
+    print_table,
+    showing_progress,
+)
+from clc_ros.core import paths
+from clc_ros.core.errors import InputError, choices
+
+skills = typer.Typer(help="The learned skills.", no_args_is_help=True)
+incidents = typer.Typer(help="The times when the recorder was triggered.", no_args_is_help=True)
+
+
+def learn(config: ConfigOption = None, store: StoreOption = None, json: JsonOption = False) -> None:
+    """Find repeated work in the store, and turn it into skills that are verified in the sandbox."""
+    from clc_ros.reflex.envelope import Envelope
+    from clc_ros.skills.learner import Learner
+
+    envelope = Envelope.from_yaml(config or paths.DRONE_CONFIG)
+    with open_store(store) as opened, showing_progress() as progress:
+        loops = Learner(opened, envelope, progress).learn()
+    if json:
+        print_json({"loops": [asdict(loop) for loop in loops]})
+    else:
+        rows = [(loop.skill or "-", len(loop.episodes), loop.reason) for loop in loops]
+        print_table(("skill", "episodes", "reason"), rows, "Nothing in the store repeats.")
+
+
+def report(
+    output: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default in the store.")
+    ] = None,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Write one HTML page with the flights, tasks, skills and incidents."""
+    from clc_ros.report import write_report
+
+    with open_store(store) as opened:
+        path = write_report(opened, output)
+    if json:
+        print_json({"report": path})
+    else:
+        print(path)
+
+
+@skills.command("list")
+def list_skills(store: StoreOption = None, json: JsonOption = False) -> None:
+    """The latest version of each skill."""
+    with open_store(store) as opened:
+        cards = opened.cards()
+    keys = ("name", "version", "state", "grade")
+    if json:
+        print_json({"skills": [card.model_dump(include={*keys, "parameters"}) for card in cards]})
+    else:
+        rows = [
+            [*(getattr(card, key) for key in keys), ", ".join(card.parameters)] for card in cards
+        ]
+        print_table((*keys, "parameters"), rows, "No skills yet.")
+
+
+@skills.command()
+def show(name: str, store: StoreOption = None, json: JsonOption = False) -> None:
+    """A skill's card. Only --json has its splines."""
+    with open_store(store) as opened:
+        cards = {card.name: card for card in opened.cards()}
+    if name not in cards:
+        raise InputError(f"there is no skill {name!r}; {choices(name, cards)}")
+    card = cards[name]
+    if json:
+        print_json(card.model_dump(exclude_none=True))
+        return
+    print(f"{card.label}: {card.state}, {card.grade}, {card.definition.risk} risk")
+    print(card.definition.description, end="\n\n")
+    rows = [
+        (key, each, "" if each.varies else "never varied") for key, each in card.parameters.items()
+    ]
+    print_table(("variable", "verified for", ""), rows, "It has no variables.")
+
+
+@incidents.command("list")
+def list_incidents(store: StoreOption = None, json: JsonOption = False) -> None:
+    """Each incident, with the path of its clip."""
+    with open_store(store) as opened:
+        found = opened.incidents()
+    if json:
+        print_json({"incidents": [asdict(each) for each in found]})
+    else:
+        rows = [
+            (
+                each.id,
+                f"{each.t:.2f}",
+                ", ".join(each.causes),
+                each.severity,
+                each.clip or "evicted",
+            )
+            for each in found
+        ]
+        print_table(("id", "time", "causes", "severity", "clip"), rows, "No incidents.")

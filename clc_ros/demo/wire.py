@@ -1,0 +1,92 @@
+"""The stack's messages as CDR without ROS, so that the sandbox's clips are real bags."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from clc_ros.core.robot import Command, ReflexReport
+from clc_ros.core.schema import Array
+from clc_ros.recorder.definitions import typestore
+from clc_ros.recorder.flight_recorder import TOPICS
+from clc_ros.sim.simulator import BODY_FRAME, SENSOR_FRAME, WORLD_FRAME, Reading
+
+_NO_COVARIANCE = np.zeros(36)
+
+
+def encode(
+    reading: Reading, command: Command | None, report: ReflexReport
+) -> Iterator[tuple[str, bytes]]:
+    """Each topic of one step with its message."""
+    header = _header(reading.t, WORLD_FRAME)
+    messages = {"odom": _odometry(header, reading)}
+    if reading.scan is not None:
+        messages["points"] = _cloud(_header(reading.t, SENSOR_FRAME), reading.cloud())
+    if command:
+        messages["cmd_vel_in"] = _make(
+            TOPICS["cmd_vel_in"], header, _twist(command.velocity, command.yaw_rate)
+        )
+    messages["cmd_vel"] = _make(TOPICS["cmd_vel"], header, _twist(report.sent, report.yaw_rate))
+    messages["reflex/status"] = _status(header, report)
+    for topic, message in messages.items():
+        yield topic, bytes(typestore().serialize_cdr(message, TOPICS[topic]))
+
+
+def _make(type_name: str, *fields: Any) -> Any:
+    return typestore().types[type_name](*fields)
+
+
+def _geometry(name: str, *fields: Any) -> Any:
+    return _make(f"geometry_msgs/msg/{name}", *fields)
+
+
+def _header(t: float, frame: str) -> Any:
+    stamp = _make("builtin_interfaces/msg/Time", *divmod(round(t * 1e9), 1_000_000_000))
+    return _make("std_msgs/msg/Header", stamp, frame)
+
+
+def _twist(velocity: Array, yaw_rate: float) -> Any:
+    return _geometry(
+        "Twist", _geometry("Vector3", *velocity.tolist()), _geometry("Vector3", 0.0, 0.0, yaw_rate)
+    )
+
+
+def _odometry(header: Any, reading: Reading) -> Any:
+    w, x, y, z = reading.quaternion.tolist()
+    pose = _geometry(
+        "Pose", _geometry("Point", *reading.position.tolist()), _geometry("Quaternion", x, y, z, w)
+    )
+    twist = _twist(reading.velocity @ reading.world_from_body, 0.0)
+    return _make(
+        TOPICS["odom"],
+        header,
+        BODY_FRAME,
+        _geometry("PoseWithCovariance", pose, _NO_COVARIANCE),
+        _geometry("TwistWithCovariance", twist, _NO_COVARIANCE),
+    )
+
+
+def _cloud(header: Any, data: bytes) -> Any:
+    fields = [
+        _make("sensor_msgs/msg/PointField", name, 4 * i, 7, 1) for i, name in enumerate("xyz")
+    ]
+    raw = np.frombuffer(data, np.uint8)
+    return _make(
+        TOPICS["points"], header, 1, len(data) // 12, fields, False, 12, len(data), raw, False
+    )
+
+
+def _status(header: Any, report: ReflexReport) -> Any:
+    return _make(
+        TOPICS["reflex/status"],
+        header,
+        report.mode,
+        report.causes[0] if report.causes else "",
+        ",".join(report.causes),
+        report.phase,
+        _geometry("Vector3", *report.requested.tolist()),
+        _geometry("Vector3", *report.sent.tolist()),
+        report.speed,
+        report.clearance,
+        np.nan,  # Nothing is published here, so there is no latency to measure.
+    )

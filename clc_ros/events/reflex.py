@@ -1,0 +1,37 @@
+import math
+
+from clc_ros.core.incident import Event, Severity
+from clc_ros.core.robot import ReflexReport
+
+_SEVERITY: dict[str, Severity] = {"emergency_stop": "critical", "command_stale": "medium"}
+_QUIET = 1.0  # s for which a cause must be absent before it counts anew
+_MOVING = 0.5  # m/s
+
+
+class ReflexEvents:
+    """One event each time that the reflex steps in."""
+
+    def __init__(self) -> None:
+        self._last_active: dict[str, float] = {}
+        self._ready = False
+        self._commanded = False
+
+    def update(self, report: ReflexReport) -> list[Event]:
+        causes = report.interventions
+        # While the stack starts, its inputs are missing and nothing has gone wrong.
+        self._ready = self._ready or not causes
+        if not self._ready:
+            causes = tuple(cause for cause in causes if cause == "emergency_stop")
+        # A stream of commands that ends at rest is idling. One that ends in motion has failed.
+        stale = "command_stale" in report.causes
+        if stale and self._commanded and report.speed > _MOVING:
+            causes += ("command_stale",)
+        self._commanded = not stale and bool(report.requested.any())
+
+        events = [
+            Event(report.t, cause, _SEVERITY.get(cause, "high"))
+            for cause in causes
+            if abs(report.t - self._last_active.get(cause, -math.inf)) > _QUIET
+        ]
+        self._last_active.update(dict.fromkeys(causes, report.t))
+        return events

@@ -1,0 +1,1 @@
+"""Flies a plan, and judges the result by what was sensed."""

@@ -1,0 +1,1 @@
+"""Motion primitives and retiming."""

@@ -1,0 +1,83 @@
+"""Calls a running stack."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from clc.action import RunTask
+from rclpy.action import ActionClient
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+
+from clc_ros.core.errors import InputError, UnavailableError
+
+_GONE = 5.0  # s without the router in the graph
+
+
+class Client:
+    """`watch` is called while waiting, and may raise to give up."""
+
+    def __init__(
+        self,
+        executor: SingleThreadedExecutor,
+        namespace: str,
+        watch: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.node = Node(f"client_{os.getpid()}", namespace=namespace)
+        executor.add_node(self.node)
+        self._executor, self._watch = executor, watch
+        self._tasks = ActionClient(self.node, RunTask, "run_task")
+
+    def close(self) -> None:
+        self._tasks.destroy()
+
+    def wait(self, done: Callable[[], object], seconds: float, problem: str) -> None:
+        deadline = time.monotonic() + seconds
+        while not done():
+            self._watch()
+            if time.monotonic() > deadline:
+                raise UnavailableError(problem)
+            self._executor.spin_once(timeout_sec=0.05)
+
+    def result(self, future: Any, seconds: float, problem: str) -> Any:
+        self.wait(future.done, seconds, problem)
+        return future.result()
+
+    def wait_for_router(self, seconds: float) -> None:
+        action = f"{self.node.get_namespace().rstrip('/')}/run_task"
+        self.wait(
+            self._tasks.server_is_ready, seconds, f"nothing serves {action}; is `clc up` running?"
+        )
+
+    def run_task(
+        self,
+        type_name: str,
+        arguments: Mapping[str, Any],
+        skill: str = "",
+        on_feedback: Callable[[Any], None] = lambda _: None,
+        cancel: Callable[[], bool] = lambda: False,
+    ) -> dict[str, Any]:
+        """The action's result. The task is cancelled as soon as `cancel` says so."""
+        goal = RunTask.Goal(type=type_name, arguments=json.dumps(arguments), skill=skill)
+        sent = self._tasks.send_goal_async(goal, lambda message: on_feedback(message.feedback))
+        handle = self.result(sent, 30, "the router does not answer")
+        if not handle.accepted:
+            raise UnavailableError("the robot is busy with another task")
+        outcome, cancelled = handle.get_result_async(), False
+        while not outcome.done():
+            if cancel() and not cancelled:
+                cancelled = True
+                handle.cancel_goal_async()
+            self.wait(
+                self._tasks.server_is_ready,
+                _GONE,
+                "the router has gone; the reflex holds the robot",
+            )
+            self._watch()
+            self._executor.spin_once(timeout_sec=0.05)
+        result = outcome.result().result
+        if result.mode == "invalid":
+            raise InputError(result.failure)
+        return {name: getattr(result, name) for name in result.get_fields_and_field_types()}

@@ -1,0 +1,58 @@
+"""Conversions between ROS messages and the core's types, and the stack's QoS."""
+
+from typing import Any
+
+import numpy as np
+from builtin_interfaces.msg import Time
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from clc_ros.core.robot import ReflexReport, State
+from clc_ros.core.rotations import rotation, yaw_of
+from clc_ros.core.schema import Array
+
+LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def best_effort(depth: int) -> QoSProfile:
+    """Matches reliable publishers too."""
+    return QoSProfile(depth=depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+
+
+def seconds(stamp: Any) -> float:
+    return float(stamp.sec + 1e-9 * stamp.nanosec)
+
+
+def to_stamp(t: float) -> Any:
+    sec, nanosec = divmod(round(t * 1e9), 1_000_000_000)
+    return Time(sec=sec, nanosec=nanosec)
+
+
+def vector(message: Any) -> Array:
+    return np.array([message.x, message.y, message.z])
+
+
+def assign(message: Any, values: Array) -> None:
+    message.x, message.y, message.z = values.tolist()
+
+
+def state(odometry: Any) -> State:
+    pose = odometry.pose.pose
+    q = pose.orientation
+    world_from_body = rotation(np.array([q.w, q.x, q.y, q.z]))
+    velocity = world_from_body @ vector(odometry.twist.twist.linear)
+    return State(
+        seconds(odometry.header.stamp), vector(pose.position), velocity, yaw_of(world_from_body)
+    )
+
+
+def reflex_report(status: Any) -> ReflexReport:
+    return ReflexReport(
+        t=seconds(status.header.stamp),
+        mode=status.mode,
+        causes=tuple(filter(None, status.causes.split(","))),
+        phase=status.phase,
+        requested=vector(status.requested),
+        sent=vector(status.sent),
+        speed=status.speed,
+        clearance=status.clearance,
+    )

@@ -1,0 +1,64 @@
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from clc.msg import ReflexStatus
+from clc.msg import TaskRecord as TaskRecordMessage
+from geometry_msgs.msg import TwistStamped
+from nav_msgs.msg import Odometry
+from pydantic import ValidationError
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import PointCloud2
+
+from clc_ros.core import paths
+from clc_ros.core.episode import TaskRecord
+from clc_ros.nodes import messages
+from clc_ros.nodes.runtime import StackNode
+from clc_ros.recorder.flight_recorder import TOPICS, FlightRecorder
+from clc_ros.recorder.settings import RecorderSettings
+
+_CLASSES = {each.__name__: each for each in (Odometry, PointCloud2, TwistStamped, ReflexStatus)}
+
+
+class RecorderNode(StackNode):
+    def __init__(self, name: str, parameter_files: list[Path]) -> None:
+        super().__init__(name, parameter_files)
+        settings = self.settings(RecorderSettings, "recorder")
+        self._recorder = FlightRecorder(self.path("store") or paths.default_store(), settings)
+        readers = {"odom": self._read_odometry, "reflex/status": self._read_status}
+        for topic, type_name in TOPICS.items():
+            resolved = self.resolve_topic_name(topic)
+            self._recorder.clips.add_topic(resolved, type_name)
+            callback = partial(self._write, resolved, readers.get(topic))
+            qos = messages.best_effort(20 if topic == "points" else 500)
+            self.create_subscription(
+                _CLASSES[type_name.rpartition("/")[2]], topic, callback, qos, raw=True
+            )
+        self.create_subscription(
+            TaskRecordMessage, "task_records", self._read_task, messages.LATCHED
+        )
+
+    def close(self) -> None:
+        self._recorder.close()
+
+    def _write(self, topic: str, read: Any, data: bytes) -> None:
+        self._recorder.clips.write(topic, self.get_clock().now().nanoseconds * 1e-9, data)
+        if read:
+            read(data)
+
+    def _read_odometry(self, data: bytes) -> None:
+        odometry = deserialize_message(data, Odometry)
+        p = odometry.pose.pose.position
+        self._recorder.on_pose(messages.seconds(odometry.header.stamp), p.x, p.y, p.z)
+
+    def _read_status(self, data: bytes) -> None:
+        self._recorder.on_reflex(messages.reflex_report(deserialize_message(data, ReflexStatus)))
+
+    def _read_task(self, message: Any) -> None:
+        try:
+            self._recorder.on_task(TaskRecord.model_validate_json(message.json))
+        except ValidationError as error:
+            self.get_logger().error(f"a task's record is malformed: {error.errors()[0]['msg']}")
+
+
+NODE = RecorderNode

@@ -1,0 +1,93 @@
+"""A stack of real nodes around a simulator, for a story to run on over DDS."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+from clc.srv import ArmHazard
+from std_msgs.msg import UInt32
+from std_srvs.srv import Trigger
+
+from clc_ros.core.episode import TaskRecord
+from clc_ros.core.errors import UnavailableError
+from clc_ros.core.setup import Setup
+from clc_ros.nodes import messages
+from clc_ros.nodes.client import Client
+from clc_ros.nodes.runtime import ros
+from clc_ros.nodes.stack import drone_stack
+from clc_ros.nodes.supervisor import Supervisor
+from clc_ros.routing.router import Request
+from clc_ros.sim.hazards import Hazard
+from clc_ros.store import Store
+
+_START_UP = 120.0  # s
+_SPEED = 8.0
+
+
+class RemoteStack:
+    def __init__(self, client: Client, store: Store) -> None:
+        self._client, self._store = client, store
+        self._contacts: int | None = None
+        node = client.node
+        node.create_subscription(UInt32, "sim/contacts", self._on_contacts, messages.LATCHED)
+        self._hazards = node.create_client(ArmHazard, "sim/arm_hazard")
+        self._learner = node.create_client(Trigger, "skill_library/learn")
+
+        def ready() -> bool:
+            recorder = node.count_subscribers("task_records") > 0
+            services = self._hazards.service_is_ready() and self._learner.service_is_ready()
+            return self._contacts is not None and recorder and services
+
+        client.wait(ready, _START_UP, "the stack did not start")
+        client.wait_for_router(_START_UP)
+
+    @property
+    def contacts(self) -> int:
+        assert self._contacts is not None
+        return self._contacts
+
+    def arm(self, hazard: Hazard) -> None:
+        call = self._hazards.call_async(ArmHazard.Request(hazard=hazard.model_dump_json()))
+        if not (response := self._client.result(call, 30, "the simulator does not answer")).success:
+            raise UnavailableError(response.message)
+
+    def run(self, request: Request) -> TaskRecord:
+        """The record is the one that the recorder stored."""
+        count = self._store.episode_count()
+        result = self._client.run_task(request.type, request.arguments, request.skill)
+        problem = (
+            f"the recorder kept no episode of the task ({result['failure'] or 'it succeeded'})"
+        )
+        self._client.wait(lambda: self._store.episode_count() > count, 30, problem)
+        return [each.record for each in self._store.episodes() if each.record][-1]
+
+    def learn(self) -> list[str]:
+        call = self._learner.call_async(Trigger.Request())
+        return str(
+            self._client.result(call, 600, "the skill library does not answer").message
+        ).splitlines()
+
+    def _on_contacts(self, message: Any) -> None:
+        self._contacts = message.data
+
+
+@contextmanager
+def remote_stack(setup: Setup, sim: str, seed: int) -> Iterator[RemoteStack]:
+    """On this machine only, in a domain and a namespace of its own: no real robot can hear it."""
+    namespace = f"/demo_{secrets.token_hex(4)}"
+    processes = drone_stack(setup, sim, namespace, _SPEED, seed)
+    domains = [str(each) for each in range(30, 100) if str(each) != os.environ.get("ROS_DOMAIN_ID")]
+    os.environ.update(processes[0].environment, ROS_DOMAIN_ID=secrets.choice(domains))
+    for name in ("ROS_DISCOVERY_SERVER", "GZ_PARTITION"):
+        os.environ.pop(name, None)
+
+    with Supervisor(processes) as supervisor, Store(setup.store) as store, ros([]) as executor:
+
+        def watch() -> None:
+            for node, status in supervisor.ended().items():
+                raise UnavailableError(f"the {node} node ended with status {status}")
+
+        with closing(Client(executor, namespace, watch)) as client:
+            yield RemoteStack(client, store)

@@ -1,0 +1,198 @@
+"""Serves `run_task`: decides, and flies the plan through the reflex, one command for each state."""
+
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from clc.action import RunTask
+from clc.msg import ReflexStatus
+from clc.msg import TaskRecord as TaskRecordMessage
+from geometry_msgs.msg import TwistStamped
+from nav_msgs.msg import Odometry
+from rclpy.action import ActionServer, CancelResponse, GoalResponse
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
+from rclpy.task import Future
+from std_msgs.msg import String
+
+from clc_ros.core import yaml_file
+from clc_ros.core.episode import TaskRecord
+from clc_ros.core.errors import InputError, UnavailableError
+from clc_ros.core.robot import Command
+from clc_ros.core.task_type import load_task_types
+from clc_ros.execution.executor import PATIENCE, Executor
+from clc_ros.nodes import messages
+from clc_ros.nodes.runtime import StackNode
+from clc_ros.routing.router import Decision, Request, Router
+from clc_ros.store import Store
+
+_FEEDBACK_PERIOD = 0.2  # s of wall time
+_FRESH = 2.0  # s of wall time
+_AT_REST = 0.5  # m/s
+
+
+@dataclass
+class _Run:
+    goal: Any
+    decision: Decision
+    executor: Executor
+    done: Any
+    fed_back_at: float = 0.0
+
+
+class RouterNode(StackNode):
+    def __init__(self, name: str, parameter_files: list[Path]) -> None:
+        super().__init__(name, parameter_files)
+        setup = self.setup()
+        self._store = Store(setup.store)
+        world, task_types = setup.load_world(), load_task_types(setup.tasks)
+        self._router = Router(
+            self._store, self.envelope(), world, task_types, self.option("seed", 0)
+        )
+        self._odometry: Any = None
+        self._status: Any = None
+        self._heard_at = {"odom": -math.inf, "reflex/status": -math.inf}
+        self._busy = False
+        self._run: _Run | None = None
+        self._tick: Any = None  # A future that the next turn of the timer completes.
+
+        self._commands = self.create_publisher(TwistStamped, "cmd_vel_in", 1)
+        self._phases = self.create_publisher(String, "reflex/phase", 1)
+        self._records = self.create_publisher(TaskRecordMessage, "task_records", messages.LATCHED)
+        self.create_subscription(Odometry, "odom", self._on_odometry, messages.best_effort(1))
+        self.create_subscription(
+            ReflexStatus, "reflex/status", self._on_status, messages.best_effort(20)
+        )
+        self.create_timer(0.1, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self._server = ActionServer(
+            self,
+            RunTask,
+            "run_task",
+            self._execute,
+            goal_callback=self._accept,
+            cancel_callback=lambda _: CancelResponse.ACCEPT,
+            callback_group=ReentrantCallbackGroup(),
+        )
+
+    def close(self) -> None:
+        if self._run:
+            self._send(self._run.executor.abort("the router was shut down"))
+        self._server.destroy()
+        self._store.close()
+
+    def _accept(self, _: Any) -> Any:
+        busy, self._busy = self._busy, True
+        return GoalResponse.REJECT if busy else GoalResponse.ACCEPT
+
+    async def _execute(self, goal: Any) -> Any:
+        try:
+            record = await self._carry_out(goal)
+        except (InputError, UnavailableError) as error:
+            goal.abort()
+            mode = "invalid" if isinstance(error, InputError) else "refused"
+            return RunTask.Result(mode=mode, reason=str(error), failure=str(error))
+        finally:
+            self._busy = False
+        self._records.publish(TaskRecordMessage(json=record.model_dump_json()))
+        if record.ok:
+            goal.succeed()
+        elif goal.is_cancel_requested:
+            goal.canceled()
+        else:
+            goal.abort()
+        fields = record.model_dump(include={"ok", "mode", "reason", "failure", "decision_ms"})
+        return RunTask.Result(skill=record.skill or "", **fields)
+
+    async def _carry_out(self, goal: Any) -> TaskRecord:
+        arguments = yaml_file.parse(goal.request.arguments, "arguments").data or {}
+        if not isinstance(arguments, dict):
+            raise InputError("arguments must be a mapping, such as {height: 2}")
+        # A stack that has only just started has yet to hear its robot.
+        deadline = time.monotonic() + PATIENCE
+        while (
+            (obstacle := self._not_ready())
+            and time.monotonic() < deadline
+            and not goal.is_cancel_requested
+        ):
+            self._tick = Future(executor=self.executor)
+            await self._tick
+        if obstacle:
+            raise UnavailableError(obstacle)
+
+        state = messages.state(self._odometry)
+        request = Request(goal.request.type, arguments, goal.request.skill)
+        decision = self._router.decide(request, state.position)
+        self._heard_at = dict.fromkeys(
+            self._heard_at, time.monotonic()
+        )  # Nothing was heard meanwhile.
+        if not decision.plan:
+            return decision.record(None, state.t, state.t)
+        executor = Executor(decision.task, decision.plan, self._router.rules)
+        self._run = _Run(goal, decision, executor, Future(executor=self.executor))
+        await self._run.done
+        return decision.record(executor, state.t, messages.seconds(self._odometry.header.stamp))
+
+    def _not_ready(self) -> str | None:
+        if silent := self._silent(_FRESH):
+            return f"nothing arrives on {silent}"
+        state = messages.state(self._odometry)
+        if not (abs(state.position) < 1e7).all() or not math.hypot(*state.velocity) < _AT_REST:
+            return "the robot is not at rest at a known position"
+        if "clock" in messages.reflex_report(self._status).causes:
+            return "the reflex reports a clock fault"
+        return None
+
+    def _silent(self, seconds: float) -> str | None:
+        return next(
+            (topic for topic, at in self._heard_at.items() if time.monotonic() - at > seconds), None
+        )
+
+    def _on_status(self, status: Any) -> None:
+        self._status, self._heard_at["reflex/status"] = status, time.monotonic()
+        if self._run and status.cause == "emergency_stop":  # However briefly it lasts.
+            self._step(self._run)
+
+    def _on_odometry(self, odometry: Any) -> None:
+        self._odometry, self._heard_at["odom"] = odometry, time.monotonic()
+        if self._run:
+            self._step(self._run)
+
+    def _watch(self) -> None:
+        if self._tick and not self._tick.done():
+            self._tick.set_result(None)
+        if run := self._run:
+            if silent := self._silent(PATIENCE):
+                run.executor.abort(f"nothing arrives on {silent}")
+            if run.executor.finished or run.goal.is_cancel_requested:
+                self._step(run)
+        else:
+            self._router.refresh()
+
+    def _step(self, run: _Run) -> None:
+        if run.goal.is_cancel_requested:
+            run.executor.abort("cancelled")
+        report = messages.reflex_report(self._status)
+        self._send(run.executor.step(messages.state(self._odometry), report))
+        if run.executor.finished:
+            self._run = None
+            run.done.set_result(None)
+        elif time.monotonic() - run.fed_back_at > _FEEDBACK_PERIOD:
+            run.fed_back_at = time.monotonic()
+            feedback = RunTask.Feedback(
+                mode=run.decision.mode, step=run.executor.label, progress=run.executor.progress
+            )
+            feedback.reflex = ", ".join(report.interventions)
+            run.goal.publish_feedback(feedback)
+
+    def _send(self, command: Command) -> None:
+        if command.phase != self._status.phase:
+            self._phases.publish(String(data=command.phase))
+        twist = TwistStamped(header=self._odometry.header)
+        messages.assign(twist.twist.linear, command.velocity)
+        twist.twist.angular.z = command.yaw_rate
+        self._commands.publish(twist)
+
+
+NODE = RouterNode

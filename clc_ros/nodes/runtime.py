@@ -1,0 +1,108 @@
+"""What every node shares: its settings, and a clean start and end."""
+
+import importlib
+import itertools
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import rclpy
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from clc_ros.core import paths
+from clc_ros.core.errors import InputError
+from clc_ros.core.parameters import flatten, read_parameters
+from clc_ros.core.setup import Setup
+from clc_ros.core.yaml_file import M
+from clc_ros.reflex.envelope import Envelope
+
+signals: list[int] = []  # Received so far. Any one asks the node to end.
+
+
+class StackNode(Node):
+    """Parameters are read once, at the start. `config` names a parameter file to begin from."""
+
+    def __init__(self, name: str, parameter_files: list[Path]) -> None:
+        super().__init__(name, automatically_declare_parameters_from_overrides=True)
+        self._given = {key: each.value for key, each in self.get_parameters_by_prefix("").items()}
+        self._parameter_files = parameter_files
+
+    def option(self, name: str, default: Any) -> Any:
+        self._show({name: default})
+        return self._given.get(name, default)
+
+    def path(self, name: str) -> Path | None:
+        return Path(str(self._given[name])).expanduser() if self._given.get(name) else None
+
+    def setup(self) -> Setup:
+        """The envelope never comes from a default: another robot's bounds would be a hazard."""
+        config = self.path("config") or next(reversed(self._parameter_files), None)
+        if config is None:
+            raise InputError(f"{self.get_name()} needs the envelope: add -p config:=FILE")
+        store = self.path("store") or paths.default_store()
+        return Setup(config, self.path("world"), self.path("tasks") or paths.DRONE_TASKS, store)
+
+    def envelope(self) -> Envelope:
+        return Envelope.from_yaml(self.setup().config, self.get_namespace())
+
+    def settings(self, model: type[M], section: str) -> M:
+        """The node's own section of `config`, under the parameters that ROS gave it."""
+        values = read_parameters(
+            model, section, self.path("config"), self.get_namespace(), self._given
+        )
+        self._show(dict(flatten(values.model_dump(mode="json"))))
+        return values
+
+    def work(self, executor: SingleThreadedExecutor) -> None:
+        """One short turn of the main thread."""
+        executor.spin_once(timeout_sec=0.1)
+
+    def close(self) -> None:
+        """Called once, while ROS is still up."""
+
+    def _show(self, values: Mapping[str, Any]) -> None:
+        for name, value in values.items():
+            if not self.has_parameter(name):
+                self.declare_parameter(name, value)
+
+
+@contextmanager
+def ros(arguments: list[str]) -> Iterator[SingleThreadedExecutor]:
+    """ROS stays up through a signal, so that a node can still send its last messages."""
+    try:
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"ROS rejects the arguments: {error}") from None
+    executor = SingleThreadedExecutor()
+    try:
+        yield executor
+    finally:
+        nodes = executor.get_nodes()
+        executor.shutdown(timeout_sec=0)
+        for node in nodes:
+            node.destroy_node()
+        rclpy.try_shutdown()
+
+
+def run(name: str, arguments: list[str]) -> None:
+    """Until SIGINT or SIGTERM."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, _: signals.append(received))
+    module = importlib.import_module(f"clc_ros.nodes.{name}")
+    files = [Path(b) for a, b in itertools.pairwise(arguments) if a == "--params-file"]
+    with ros(arguments) as executor:
+        node: StackNode = module.NODE(name, files)
+        executor.add_node(node)
+        refusal = SetParametersResult(successful=False, reason="parameters are read at the start")
+        node.add_on_set_parameters_callback(lambda _: refusal)
+        node.get_logger().info("ready")
+        try:
+            while not signals:
+                node.work(executor)
+        finally:
+            node.close()

@@ -1,0 +1,1 @@
+"""Motion planning with OMPL, and the check that every plan must pass."""

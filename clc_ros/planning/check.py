@@ -1,0 +1,41 @@
+"""The final check of a timed trajectory against the map and the fence."""
+
+import numpy as np
+
+from clc_ros.core.plan import Move, Trajectory
+from clc_ros.core.rules import FlightRules
+from clc_ros.core.schema import Array
+from clc_ros.core.world import World
+
+
+def room_to_shapes(points: Array, world: World, rules: FlightRules, ground: bool = True) -> Array:
+    return world.distance(points, ground) - rules.body
+
+
+def room_to_fence(points: Array, rules: FlightRules, floor: bool = True) -> Array:
+    below = (points - rules.fence_min)[:, : 3 if floor else 2]
+    room: Array = np.minimum(below.min(axis=1), (rules.fence_max - points).min(axis=1))
+    return room
+
+
+def objection(move: Move, trajectory: Trajectory, world: World, rules: FlightRules) -> str | None:
+    """Why the trajectory must not be flown; None if it may be."""
+    if move.kind == "wait":
+        return None
+    points = trajectory.positions
+    speeds = np.sqrt(np.einsum("ij,ij->i", trajectory.velocities, trajectory.velocities))
+    # Half the distance to the next sample covers what lies between samples.
+    needed = rules.room(speeds) + speeds * (trajectory.times[1] / 2)
+    in_flight = move.phase == "flight"
+    to_shapes = room_to_shapes(points, world, rules, in_flight)
+    to_fence = room_to_fence(points, rules, in_flight)
+    room = np.minimum(to_shapes, to_fence)
+    if 0 < room[0] < rules.slack + 0.01:  # The reflex has stopped it here, and it may leave.
+        needed -= rules.slack + 0.01 - room[0]
+    worst = int(np.argmin(room - needed))
+    if room[worst] >= needed[worst]:
+        return None
+    fence = to_fence[worst] < to_shapes[worst]
+    what = "the fence" if fence else world.nearest_name(points[worst], in_flight)
+    x, y, z = points[worst]
+    return f"{move.label} comes too near {what} at ({x:.1f}, {y:.1f}, {z:.1f})"

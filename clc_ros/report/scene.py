@@ -1,0 +1,126 @@
+"""The 3-D view of the flights, as Plotly data."""
+
+import html
+from typing import Any
+
+import numpy as np
+
+from clc_ros.core.episode import Episode
+from clc_ros.core.incident import Incident
+from clc_ros.core.schema import Array
+from clc_ros.core.world import Box, Cylinder, Shape
+
+COLOURS = {
+    "interpreter": "#c9762b",
+    "skill": "#1c7ed6",
+    "imported": "#7b8794",
+    "incident": "#d6283b",
+}
+MOST_FLIGHTS = 200
+_POINTS_PER_FLIGHT = 400
+
+Trace = dict[str, Any]
+
+
+def figure(episodes: list[Episode], incidents: list[Incident]) -> dict[str, Any]:
+    flown = [each for each in episodes if len(each.track.times) > 1][-MOST_FLIGHTS:]
+    worlds = [each.record.task.world for each in flown if each.record]
+    traces = [_solid(name, shape) for name, shape in worlds[-1].shapes.items()] if worlds else []
+    shown: set[str] = set()
+    for episode in flown:
+        mode = episode.record.mode if episode.record else "imported"
+        stride = len(episode.track.times) // _POINTS_PER_FLIGHT + 1
+        traces.append(
+            _xyz(episode.track.positions[::stride])
+            | {
+                "type": "scatter3d",
+                "mode": "lines",
+                "line": {"color": COLOURS[mode], "width": 4},
+                "name": mode,
+                "legendgroup": mode,
+                "showlegend": mode not in shown,
+                "hoverinfo": "text",
+                "text": f"episode {episode.id}",
+            }
+        )
+        shown.add(mode)
+    traces += _incident_marks(flown, incidents)
+    axes = {
+        f"{axis}axis": {"title": {"text": f"{name} (m)"}, "gridcolor": "#dde2e8"}
+        for axis, name in zip("xyz", ("east", "north", "up"), strict=True)
+    }
+    camera = {"eye": {"x": 0.75, "y": -1.75, "z": 1.3}, "center": {"x": 0, "y": 0, "z": -0.25}}
+    layout = {
+        "scene": {"aspectmode": "data", "camera": camera, **axes},
+        "margin": dict.fromkeys("lrtb", 0),
+        "legend": {"x": 0.01, "y": 0.99},
+    }
+    return {"data": traces, "layout": layout}
+
+
+def episode_of(incident: Incident, episodes: list[Episode]) -> Episode | None:
+    """Simulated clocks start again in each run, so the time alone may match several."""
+    matches = [
+        each
+        for each in episodes
+        if (record := each.record)
+        and record.began <= incident.t <= record.ended
+        and set(incident.causes) & set(record.interventions)
+        and len(each.track.times)
+    ]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _incident_marks(episodes: list[Episode], incidents: list[Incident]) -> list[Trace]:
+    placed = [(each, episode) for each in incidents if (episode := episode_of(each, episodes))]
+    if not placed:
+        return []
+    points = np.vstack([episode.track.at(np.array([each.t])) for each, episode in placed])
+    return [
+        _xyz(points)
+        | {
+            "type": "scatter3d",
+            "mode": "markers+text",
+            "name": "incident",
+            "marker": {"color": COLOURS["incident"], "size": 6, "symbol": "diamond"},
+            "textfont": {"color": COLOURS["incident"], "size": 13},
+            "text": [html.escape(", ".join(each.causes)) for each, _ in placed],
+            "hoverinfo": "text",
+        }
+    ]
+
+
+def _solid(name: str, shape: Shape) -> Trace:
+    """Rings of points, one above the other, joined into a closed surface."""
+    if isinstance(shape, Box):
+        corners = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j]) / 2
+        ring = (corners.real * shape.size[0] + 1j * corners.imag * shape.size[1]) * np.exp(
+            1j * shape.yaw
+        )
+    else:
+        ring = shape.radius * np.exp(2j * np.pi * np.arange(24) / 24)
+    if isinstance(shape, Box | Cylinder):
+        half = (shape.size[2] if isinstance(shape, Box) else shape.height) / 2
+        levels = [(0.0, -half), (1.0, -half), (1.0, half), (0.0, half)]
+    else:
+        levels = [
+            (np.sin(angle), -shape.radius * np.cos(angle)) for angle in np.linspace(0, np.pi, 13)
+        ]
+    points = np.array([(scale * p.real, scale * p.imag, z) for scale, z in levels for p in ring])
+    count = len(ring)
+    here = np.arange(len(points) - count)
+    beside = here - here % count + (here + 1) % count
+    i, j, k = np.hstack(
+        [[here, beside, beside + count], [here, beside + count, here + count]]
+    ).tolist()
+    style = {
+        "color": "#aab4bf",
+        "flatshading": True,
+        "hoverinfo": "text",
+        "text": html.escape(name),
+    }
+    return _xyz(points + shape.center) | {"type": "mesh3d", "i": i, "j": j, "k": k} | style
+
+
+def _xyz(points: Array) -> Trace:
+    return dict(zip("xyz", points.T.round(2).tolist(), strict=True))

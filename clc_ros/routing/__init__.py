@@ -1,0 +1,1 @@
+"""Chooses how each task is carried out."""

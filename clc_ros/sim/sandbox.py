@@ -1,0 +1,155 @@
+"""A MuJoCo quadrotor with rotors, attitude dynamics, delay, wind, noise and a range sensor."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import mujoco
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from clc_ros.core.rotations import rotation
+from clc_ros.core.schema import Array, Point
+from clc_ros.core.world import Shape, World
+from clc_ros.reflex.envelope import Envelope
+from clc_ros.sim.airframe import GRAVITY, Airframe
+from clc_ros.sim.autopilot import Autopilot
+from clc_ros.sim.simulator import PERIOD, STEPS_PER_SCAN, ContactCounter, Reading, render
+
+_PHYSICS_STEP = 0.005
+_CONTROL_STEP = 0.01
+_RAYS = 1200
+_DRAG = 0.2  # 1/s
+_GUST_TIME = 2.0  # s
+
+
+@dataclass(frozen=True)
+class Conditions:
+    wind: float = 2.0  # m/s, from a direction that the seed picks
+    gusts: float = 0.7  # m/s, standard deviation
+    position_noise: float = 0.005  # m
+    velocity_noise: float = 0.02  # m/s
+    range_noise: float = 0.01  # m
+
+
+def _directions(count: int) -> Array:
+    """Spread evenly over the sphere, on a Fibonacci spiral."""
+    z = 1 - (2 * np.arange(count) + 1) / count
+    flat = np.sqrt(1 - z * z) * np.exp(1j * np.pi * (3 - 5**0.5) * np.arange(count))
+    return np.column_stack([flat.real, flat.imag, z])
+
+
+class Sandbox:
+    def __init__(
+        self,
+        envelope: Envelope,
+        world: World,
+        start: Point,
+        seed: int = 0,
+        conditions: Conditions | None = None,
+    ) -> None:
+        """A start at or below the ground stands on it."""
+        self.sensor_on = True
+        self.contacts = ContactCounter()
+        self._envelope, self._world = envelope, world
+        self._conditions = conditions or Conditions()
+        self._rng = np.random.default_rng(seed)
+        self._airframe = Airframe.within(envelope)
+        self._autopilot = Autopilot(self._airframe)
+        self._in_flight = deque([[0.0] * 4] * round(self._airframe.delay / _CONTROL_STEP))
+        heading = self._rng.uniform(0, math.tau)
+        self._wind = self._conditions.wind * np.array([math.cos(heading), math.sin(heading), 0.0])
+        self._gust = np.zeros(3)
+        self._rays = _directions(_RAYS)
+        self._body_from_sensor = Rotation.from_euler(
+            "xyz", envelope.obstacles.mount.rpy
+        ).as_matrix()
+        self._unmapped: dict[str, Shape] = {}
+        self._steps = 0
+        self._grounded = False
+        self._build()
+        self._data.qpos[:3] = (*start[:2], max(start[2], world.ground + self._airframe.half_height))
+        self._data.act[:] = self._airframe.mass * GRAVITY / 4
+        mujoco.mj_forward(self._model, self._data)
+
+    @property
+    def true_position(self) -> Array:
+        return np.array(self._data.qpos[:3])
+
+    def set_obstacle(self, name: str, shape: Shape | None) -> None:
+        self._unmapped.pop(name, None)
+        self._unmapped |= {name: shape} if shape else {}
+        old = self._data
+        self._build()
+        self._data.qpos[:], self._data.qvel[:], self._data.act[:] = old.qpos, old.qvel, old.act
+        mujoco.mj_forward(self._model, self._data)
+
+    def close(self) -> None:
+        self._in_flight.clear()
+
+    def step(self, velocity: Array, yaw_rate: float) -> Reading:
+        data, conditions = self._data, self._conditions
+        noise = self._rng.standard_normal(9)
+        self._gust *= 1 - PERIOD / _GUST_TIME
+        self._gust[:2] += noise[6:8] * (conditions.gusts * math.sqrt(2 * PERIOD / _GUST_TIME))
+        airspeed = self._wind + self._gust - data.qvel[:3]
+        data.qfrc_applied[:3] = airspeed * (_DRAG * self._airframe.mass)
+
+        command = [*velocity.tolist(), yaw_rate]
+        for _ in range(round(PERIOD / _CONTROL_STEP)):
+            self._in_flight.append(command)
+            self._control(self._in_flight.popleft())
+        self._steps += 1
+
+        quaternion = data.qpos[3:].copy()
+        world_from_body = rotation(quaternion)
+        scanning = self.sensor_on and self._steps % STEPS_PER_SCAN == 1
+        return Reading(
+            self._steps * PERIOD,
+            data.qpos[:3] + conditions.position_noise * noise[:3],
+            world_from_body,
+            quaternion,
+            data.qvel[:3] + conditions.velocity_noise * noise[3:6],
+            self._scan(world_from_body) if scanning else None,
+        )
+
+    def _build(self) -> None:
+        shapes = [*self._world.shapes.values(), *self._unmapped.values()]
+        values = {"frame": self._airframe, "ground": self._world.ground, "step": _PHYSICS_STEP}
+        self._model = mujoco.MjModel.from_xml_string(
+            render("sandbox.xml.j2", shapes=shapes, **values)
+        )
+        self._data = mujoco.MjData(self._model)
+        self._ground = self._model.geom("ground").id
+        self._body = self._model.body("drone").id
+
+    def _control(self, command: list[float]) -> None:
+        data = self._data
+        attitude, motion = rotation(data.qpos[3:]).ravel().tolist(), data.qvel.tolist()
+        data.ctrl[:] = self._autopilot.thrusts(
+            command, attitude, motion, self._grounded, _CONTROL_STEP
+        )
+        self._grounded = False
+        for _ in range(round(_CONTROL_STEP / _PHYSICS_STEP)):
+            mujoco.mj_step(self._model, data)
+            for pair in data.contact.geom.tolist() if data.ncon else ():
+                ground = self._ground in pair
+                self._grounded |= ground
+                self.contacts.touch(self._steps * PERIOD, ground, np.array(motion[:3]), attitude[8])
+
+    def _scan(self, world_from_body: Array) -> Array:
+        sensor = self._envelope.obstacles
+        origin = self._data.qpos[:3] + world_from_body @ sensor.mount.xyz
+        # The pattern turns from scan to scan, so that nothing hides between the rays for long.
+        cos, sin = math.cos(0.37 * self._steps), math.sin(0.37 * self._steps)
+        rays = self._rays @ np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]])
+        in_world = rays @ (world_from_body @ self._body_from_sensor).T
+        geoms, ranges = np.empty(_RAYS, np.int32), np.empty(_RAYS)
+        mujoco.mj_multiRay(
+            *(self._model, self._data, origin, in_world.ravel(), None, True, self._body),
+            *(geoms, ranges, None, _RAYS, mujoco.mjMAXVAL),
+        )
+        hit = (ranges >= 0) & (ranges <= sensor.range)
+        noisy = ranges[hit] + self._conditions.range_noise * self._rng.standard_normal(hit.sum())
+        scan: Array = rays[hit] * noisy[:, None]
+        return scan

@@ -1,0 +1,83 @@
+"""What the sandbox and Gazebo have in common."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import jinja2
+import numpy as np
+
+from clc_ros.core import paths
+from clc_ros.core.robot import State
+from clc_ros.core.rotations import yaw_of
+from clc_ros.core.schema import Array
+from clc_ros.core.world import Shape
+
+PERIOD = 0.02  # s in one step
+STEPS_PER_SCAN = 5
+WORLD_FRAME, BODY_FRAME, SENSOR_FRAME = "odom", "base_link", "lidar"
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """What the robot senses in one step."""
+
+    t: float
+    position: Array
+    world_from_body: Array  # (3, 3)
+    quaternion: Array  # The same attitude: w, x, y, z.
+    velocity: Array  # In the world frame.
+    scan: Array | None = None  # (N, 3) hits in the sensor's frame; None between scans.
+
+    @property
+    def state(self) -> State:
+        return State(self.t, self.position, self.velocity, yaw_of(self.world_from_body))
+
+    def cloud(self) -> bytes:
+        """The scan as float32 x, y, z. An empty cloud would mean blind, so no hit is one +inf."""
+        points = self.scan if self.scan is not None and len(self.scan) else np.full(3, np.inf)
+        return points.astype("<f4").tobytes()
+
+
+class Simulator(Protocol):
+    sensor_on: bool
+    contacts: "ContactCounter"
+
+    def step(self, velocity: Array, yaw_rate: float) -> Reading:
+        """Advance by `PERIOD` under a command in the world frame."""
+
+    def set_obstacle(self, name: str, shape: Shape | None) -> None:
+        """Add a shape that is on no map, or take it away."""
+
+    def close(self) -> None: ...
+
+
+class ContactCounter:
+    """Counts unintended contacts, from the physics engine's own. A gentle touchdown is intended."""
+
+    _APART = 0.5  # s without touching before a contact counts anew
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._last = -math.inf
+
+    def touch(self, t: float, ground: bool, velocity_before: Array, upright: float) -> None:
+        """`upright` is the cosine of the tilt."""
+        sideways, vertical = math.hypot(*velocity_before[:2]), abs(velocity_before[2])
+        if ground and sideways < 0.5 and vertical < 1.2 and upright > 0.9:
+            return
+        self.count += t - self._last > self._APART
+        self._last = t
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(paths.SHARE / "sim" / "models"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(**values)

@@ -1,0 +1,203 @@
+"""Repetition in imported flights, from their geometry alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from clc_ros.core.card import Card, Parameter, Route
+from clc_ros.core.episode import Episode, Track
+from clc_ros.core.progress import Progress
+from clc_ros.core.rules import FlightRules
+from clc_ros.core.schema import Array, as_point
+from clc_ros.core.task import Task
+from clc_ros.core.task_type import TaskType
+from clc_ros.core.world import World
+from clc_ros.motion import paths
+from clc_ros.motion.fitting import fit_primitive
+from clc_ros.motion.primitive import PHASE
+from clc_ros.skills.candidate import Candidate, Case, split
+from clc_ros.skills.loops import MIN_REPEATS, group
+from clc_ros.skills.segments import segment
+from clc_ros.skills.shapes import SAMPLES, Shape, mean_shape
+
+_RANGE = (0.8, 1.25)  # How far beyond the flights a size or speed is tried.
+_WAYPOINT_STRIDE = 4
+
+
+@dataclass(frozen=True)
+class Motion:
+    """The mean of one flight's repeats of one shape."""
+
+    episode: int
+    source: str
+    repeats: int
+    shape: Shape
+    pace: Array  # (SAMPLES,) the share of the time spent after each point
+    size: float  # m across
+    speed: float  # m/s at its quickest
+
+
+@dataclass(frozen=True)
+class MotionLoop:
+    motions: list[Motion]
+
+    @property
+    def episodes(self) -> list[int]:
+        return sorted({each.episode for each in self.motions})
+
+    @property
+    def shape(self) -> Shape:
+        return mean_shape([each.shape for each in self.motions])[0]
+
+
+def find_motion_loops(episodes: list[Episode], progress: Progress) -> list[MotionLoop]:
+    flights = [each for each in episodes if each.source is not None]
+    motions: list[Motion] = []
+    for done, flight in enumerate(flights, 1):
+        singles = [_motion(flight, each) for each in segment(flight.track)]
+        motions += [
+            _mean([singles[i] for i in each]) for each in group([one.shape for one in singles])
+        ]
+        progress("Segmenting flights", done, len(flights))
+    # Beside real repeats, a stray lap is a way in or out of them.
+    most = {
+        id_: max(each.repeats for each in motions if each.episode == id_)
+        for id_ in {each.episode for each in motions}
+    }
+    motions = [each for each in motions if each.repeats > 1 or most[each.episode] == 1]
+    loops = [
+        MotionLoop([motions[i] for i in each]) for each in group([one.shape for one in motions])
+    ]
+    repeated = [loop for loop in loops if sum(each.repeats for each in loop.motions) >= MIN_REPEATS]
+    return sorted(repeated, key=lambda loop: -len(loop.episodes))
+
+
+def _motion(flight: Episode, track: Track) -> Motion:
+    shape = Shape.of(track)
+    assert shape is not None  # Segments move.
+    steps = np.diff(paths.evenly_spaced(track, SAMPLES + 1).times)
+    steps = np.minimum(steps, 4 * np.median(steps))  # A pause is no part of the shape.
+    steps = gaussian_filter1d(steps, 4, mode="wrap" if shape.closed else "nearest")
+    speed = track.length / SAMPLES / float(np.quantile(steps, 0.1))
+    size = paths.extent(track.positions)
+    return Motion(flight.id, str(flight.source), 1, shape, steps / steps.sum(), size, speed)
+
+
+def _mean(motions: list[Motion]) -> Motion:
+    shape, shifts = mean_shape([each.shape for each in motions])
+    pace = np.mean(
+        [np.roll(each.pace, -shift) for each, shift in zip(motions, shifts, strict=True)], axis=0
+    )
+    size, speed = np.median([(each.size, each.speed) for each in motions], axis=0).tolist()
+    repeats = sum(each.repeats for each in motions)
+    return Motion(motions[0].episode, motions[0].source, repeats, shape, pace, size, speed)
+
+
+def shape_of(card: Card) -> Shape | None:
+    """What a skill from imported flights draws; None for any other skill."""
+    if card.world is not None or not (follow := card.definition.steps[1].follow):
+        return None
+    points = np.array([(0.0, 0.0, 0.0), *follow.path])
+    return Shape.of(Track(np.arange(len(points), dtype=float), points))
+
+
+def synthesize(loop: MotionLoop, name: str, rules: FlightRules, ground: float) -> Candidate:
+    """A skill that takes off, flies the shape once from rest to rest, and lands."""
+    fitted, held_out = split(loop.episodes)
+    mean = _mean([each for each in loop.motions if each.episode in fitted])
+    points = mean.shape.points
+    points = np.vstack([points, points[0] if mean.shape.closed else 2 * points[-1] - points[-2]])
+    unit = (points - points[0]) / paths.extent(points)
+
+    sizes, speeds = np.array([(each.size, each.speed) for each in loop.motions]).T
+    size, speed = _range(sizes, np.inf, "m"), _range(speeds, rules.speed, "m/s")
+    floor = max(rules.fence_min[2], ground + rules.body) + float(rules.room(speed.high[0]))
+    lowest = round(float(floor + 0.35 - unit[:, 2].min() * size.high[0]), 1)
+    parameters = {
+        "size": size,
+        "speed": speed,
+        "height": Parameter(low=[lowest], high=[lowest + 1.5], unit="m"),
+    }
+    typical = {
+        "size": _rounded(mean.size),
+        "speed": min(_rounded(mean.speed), speed.high[0]),
+        "height": lowest,
+    }
+    definition = _definition(unit, typical, parameters, len(loop.episodes))
+
+    card = Card(
+        name=name,
+        task_type=name,
+        definition=definition,
+        world=None,
+        parameters=parameters,
+        routes=[[], [_route(unit, mean, typical["speed"], rules, len(fitted))], []],
+        fitted_on=fitted,
+        held_out=held_out,
+    )
+    # The cases start where the largest motion lies in the middle of the fence.
+    middle = (
+        np.add(rules.fence_min, rules.fence_max)
+        - size.high[0] * (unit.min(axis=0) + unit.max(axis=0))
+    ) / 2
+    start, world = np.array([*middle[:2], ground]), World(ground=ground)
+    cases = [
+        Case(
+            Task.bind(
+                name,
+                definition,
+                {"size": each.size, "speed": min(each.speed, speed.high[0])},
+                start,
+                world,
+            ),
+            each.shape,
+        )
+        for each in loop.motions
+        if each.episode in held_out
+    ]
+    return Candidate(card, cases)
+
+
+def _range(values: Array, most: float, unit: str) -> Parameter:
+    high = min(values.max() * _RANGE[1], most)
+    low = min(values.min(), high) * _RANGE[0]
+    return Parameter(low=[_rounded(low)], high=[_rounded(high)], unit=unit)
+
+
+def _definition(
+    unit: Array, typical: dict[str, float], parameters: dict[str, Parameter], flights: int
+) -> TaskType:
+    path = unit[_WAYPOINT_STRIDE::_WAYPOINT_STRIDE].round(4).tolist()
+    return TaskType.model_validate(
+        {
+            "description": f"A motion that {flights} imported flights repeat.",
+            "arguments": {
+                name: {"type": "number", "unit": parameters[name].unit, "default": value}
+                for name, value in typical.items()
+            },
+            "steps": [
+                {"takeoff": {"height": "$height"}},
+                {"follow": {"path": path, "scale": "$size", "speed": "$speed", "heading": "keep"}},
+                "land",
+            ],
+            "postconditions": ["landed"],
+        }
+    )
+
+
+def _route(unit: Array, mean: Motion, speed: float, rules: FlightRules, flights: int) -> Route:
+    flown = Track(np.concatenate([[0.0], np.cumsum(mean.pace)]), unit * mean.size)
+    duration = flown.length / SAMPLES / np.quantile(mean.pace, 0.1) / speed / (1 - paths.RAMP_SHARE)
+    demo = PHASE * duration, flown.at(paths.ramp(PHASE))
+    primitive = fit_primitive(
+        [demo], max_speed=speed, max_acceleration=rules.acceleration, at_rest=True
+    )
+    start, goal = as_point(flown.positions[0]), as_point(flown.positions[-1])
+    return Route(
+        spline=primitive.to_spline(), span=mean.size, start=start, goal=goal, demonstrations=flights
+    )
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.3g}")
