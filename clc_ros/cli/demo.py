@@ -72,7 +72,7 @@ def demo(
 
 
 def _new_store() -> Path:
-    """Never the default store: the story begins without a skill, and is no part of a robot's past."""
+    """Never the default store: the story needs an empty one, and is no part of a robot's past."""
     folder = paths.data_home() / "demos"
     try:
         folder.mkdir(parents=True, exist_ok=True)

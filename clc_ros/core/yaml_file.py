@@ -45,7 +45,7 @@ class Document:
         key = self._without_union_tags(error["loc"], missing=error["type"] == "missing")
         if error["type"] == "extra_forbidden":
             siblings = _fields_beside(model, error["loc"][:-1])
-            return self.error(key, f"unknown key; {choices(str(key[-1]), siblings)}")
+            return self.error(key, f"unknown key; {choices(str(error['loc'][-1]), siblings)}")
         if error["type"] == "missing":
             return self.error(key, "is missing")
         cause = error["msg"].removeprefix("Value error, ")
@@ -125,7 +125,7 @@ def _scalar(loader: yaml.SafeLoader, node: yaml.ScalarNode, key: Key, document: 
         return node.value
     try:
         return loader.construct_object(node)
-    except (ValueError, KeyError):
+    except (ValueError, LookupError):
         raise document.error(key, f"{node.value[:60]!r} is not a valid {kind}") from None
 
 

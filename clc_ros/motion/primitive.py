@@ -64,7 +64,10 @@ def shortest_duration(
     control: Array, max_speed: float | None, max_acceleration: float | None
 ) -> float:
     _, slope, bend = basis(len(control))
-    by_speed = peak(slope @ control) / max_speed if max_speed else 0.0
+    velocity = slope @ control
+    # Between two samples a parabola rises by an eighth of its second difference; allow twice.
+    speed = peak(velocity) + peak(np.diff(velocity, 2, axis=0)) / 4
+    by_speed = speed / max_speed if max_speed else 0.0
     by_acceleration = (peak(bend @ control) / max_acceleration) ** 0.5 if max_acceleration else 0.0
     return max(by_speed, by_acceleration)
 

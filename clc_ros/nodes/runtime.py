@@ -89,14 +89,19 @@ def ros(arguments: list[str]) -> Iterator[SingleThreadedExecutor]:
         rclpy.try_shutdown()
 
 
-def run(name: str, arguments: list[str]) -> None:
-    """Until SIGINT or SIGTERM."""
+def _catch_signals() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
+
+
+def run(name: str, arguments: list[str]) -> None:
+    """Until SIGINT or SIGTERM."""
+    _catch_signals()
     module = importlib.import_module(f"clc_ros.nodes.{name}")
     files = [Path(b) for a, b in itertools.pairwise(arguments) if a == "--params-file"]
     with ros(arguments) as executor:
         node: StackNode = module.NODE(name, files)
+        _catch_signals()  # Gazebo takes them for itself.
         executor.add_node(node)
         refusal = SetParametersResult(successful=False, reason="parameters are read at the start")
         node.add_on_set_parameters_callback(lambda _: refusal)

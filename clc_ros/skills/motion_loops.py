@@ -17,7 +17,7 @@ from clc_ros.motion import paths
 from clc_ros.motion.fitting import fit_primitive
 from clc_ros.motion.primitive import PHASE
 from clc_ros.skills.candidate import Candidate, Case, split
-from clc_ros.skills.loops import MIN_REPEATS, group
+from clc_ros.skills.loops import group
 from clc_ros.skills.segments import segment
 from clc_ros.skills.shapes import SAMPLES, Shape, mean_shape
 
@@ -69,7 +69,7 @@ def find_motion_loops(episodes: list[Episode], progress: Progress) -> list[Motio
     loops = [
         MotionLoop([motions[i] for i in each]) for each in group([one.shape for one in motions])
     ]
-    repeated = [loop for loop in loops if sum(each.repeats for each in loop.motions) >= MIN_REPEATS]
+    repeated = [loop for loop in loops if sum(each.repeats for each in loop.motions) > 1]
     return sorted(repeated, key=lambda loop: -len(loop.episodes))
 
 

@@ -22,7 +22,9 @@ def segment(flight: Track) -> list[Track]:
     if len(flight.times) < 10:
         return []
     path = _thinned(flight)
-    return _laps(path) or _stretches(path)
+    laps = _laps(path)
+    by_chance = len(laps) == 1 and laps[0].length < 0.3 * path.length
+    return laps if laps and not by_chance else _stretches(path)
 
 
 def _thinned(flight: Track) -> Track:

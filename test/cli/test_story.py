@@ -1,0 +1,67 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+from support.command import clc, clc_json
+from support.story import check_clips, check_tasks
+
+from clc_ros.store import Store
+
+
+def test_the_drone_plans_learns_and_meets_its_hazards(story):
+    check_tasks(story)
+
+
+def test_each_hazard_leaves_a_clip_of_the_braking(story):
+    check_clips(story)
+
+
+def test_the_skill_is_listed_with_its_card(story):
+    (skill,) = clc_json("skills", "list", "--store", story["store"])["skills"]
+    assert [skill[key] for key in ("name", "version", "state", "grade")] == [
+        "inspect-site",
+        1,
+        "active",
+        "synthetic-passed",
+    ]
+    assert re.search(
+        r"standoff +1.6 to 2.8 m",
+        clc("skills", "show", "inspect-site", "--store", story["store"]).stdout,
+    )
+
+
+def test_skill_flights_keep_the_stand_off_that_was_asked(story, site):
+    flights = [each for each in Store(story["store"]).episodes() if each.record.mode == "skill"]
+    assert flights
+    for episode in flights:
+        arguments, orbit = episode.record.task.arguments, episode.record.moves[2]
+        place, path = (
+            site.places[arguments["structure"]],
+            episode.track.at(np.arange(orbit.began, orbit.ended, 0.1)),
+        )
+        standoff = np.linalg.norm(path[:, :2] - place.position[:2], axis=1) - place.radius
+        assert np.abs(standoff - arguments["standoff"]).max() < 0.25
+        assert np.abs(path[:, 2] - arguments["height"]).max() < 0.15
+
+
+def test_the_report_holds_the_run_and_needs_no_network(story):
+    page = Path(story["report"]).read_text()
+    figure = json.loads(re.search(r"const figure = (.*);", page)[1])
+    assert [trace.get("mode") for trace in figure["data"]].count("lines") == 14
+    assert figure["data"][-1]["text"] == ["obstacle", "sensor_stale"]
+    markup = page.partition("<script>")[0]
+    assert all(f"{task['decision_ms']:.1f} ms" in markup for task in story["tasks"])
+    assert "inspect-site@1" in markup
+    assert "clips/000002" in markup
+    assert not re.search(r"<(script|link|img)[^>]*(src|href)=\"(?!data:)", markup)
+
+
+def test_users_text_stays_text_in_the_report(story, tmp_path):
+    store = Store(shutil.copytree(story["store"], tmp_path / "copy"))
+    (card,) = store.cards()
+    definition = card.definition.model_copy(update={"description": "<img src=x>{{ 7 * 7 }}"})
+    store.register(card.model_copy(update={"definition": definition}))
+    page = Path(clc_json("report", "--store", store.root)["report"]).read_text()
+    assert "&lt;img src=x&gt;{{ 7 * 7 }}" in page

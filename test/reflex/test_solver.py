@@ -1,0 +1,54 @@
+import shutil
+import subprocess
+
+import daqp
+import numpy as np
+import osqp
+import pytest
+from _clc_reflex import solve
+from scipy import sparse
+
+
+def problems(count):
+    rng = np.random.default_rng(0)
+    for index in range(count):
+        rows = rng.normal(size=(rng.integers(1, 50), 3))
+        if index % 3 == 0:  # Repeated and coplanar rows, and many through one vertex.
+            rows = np.vstack([rows, rows]) * [1, 1, index % 2]
+        bounds = rng.uniform(-0.2 if index % 4 == 0 else 0, 2, len(rows)) * (index % 5 != 0)
+        yield rows, bounds, rng.normal(size=3) * 4
+
+
+def test_it_agrees_with_daqp():
+    infeasible = 0
+    for rows, bounds, target in problems(3000):
+        expected, _, status, _ = daqp.solve(np.eye(3), -target, rows, bounds, primal_tol=1e-10)
+        found = solve(rows, bounds, target)
+        infeasible += status == -1
+        assert found is None if status == -1 else found == pytest.approx(expected, abs=1e-6)
+    assert infeasible > 50
+
+
+def test_it_agrees_with_osqp():
+    compared = 0
+    for rows, bounds, target in problems(200):
+        solver = osqp.OSQP()
+        matrices = sparse.identity(3, format="csc"), -target, sparse.csc_matrix(rows)
+        solver.setup(
+            *matrices, None, bounds, verbose=False, eps_abs=1e-9, eps_rel=1e-9, max_iter=100_000
+        )
+        if (result := solver.solve(raise_error=False)).info.status == "solved":
+            assert solve(rows, bounds, target) == pytest.approx(result.x, abs=1e-5)
+            compared += 1
+    assert compared > 150
+
+
+def test_a_nan_row_is_a_failure_and_not_ignored():
+    assert solve([[1, 0, 0], [np.nan, 0, 0]], [1, 1], [0, 0, 0]) is None
+    assert solve([[1, 0, 0]], [np.nan], [0, 0, 0]) is None
+
+
+@pytest.mark.ros
+def test_a_step_does_not_allocate():
+    result = subprocess.run([shutil.which("clc_allocation_test")], capture_output=True, text=True)
+    assert result.stdout.split() == ["allocations=0", "counter_works=1", "every_mode=1"]

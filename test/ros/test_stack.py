@@ -1,0 +1,167 @@
+import importlib.util
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+from nav_msgs.msg import Odometry
+from std_msgs.msg import Bool
+from support.command import CLC, clc, clc_json, processes_naming
+from support.ros_robot import Peer, new_namespace, wait_until
+from support.story import check_clips, check_tasks
+
+from clc_ros.store import Store
+
+pytestmark = pytest.mark.ros
+
+NODES = {"reflex", "recorder", "skill_library", "router"}
+INSPECT = ("inspect", "structure=mast", "standoff=2", "height=3", "pad=home")
+
+
+class Stack(Peer):
+    def __init__(self, command, store, nodes):
+        super().__init__(new_namespace())
+        self.store, self.odometry = store, None
+        self.process = subprocess.Popen(command(self.namespace), process_group=0)
+        self.node.create_subscription(Odometry, "odom", lambda m: setattr(self, "odometry", m), 1)
+        self._nodes = nodes
+
+    def wait_until_up(self):
+        graph = self.node.get_node_names_and_namespaces
+        wait_until(
+            lambda: self._nodes <= {name for name, space in graph() if space == self.namespace}, 90
+        )
+        self.call("skill_library/learn")
+
+    def task(self, *words):
+        command = [*CLC, "task", *words, "--namespace", self.namespace, "--json"]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+    def speed(self):
+        v = self.odometry and self.odometry.twist.twist.linear
+        return (v.x**2 + v.y**2 + v.z**2) ** 0.5 if v else 0
+
+    def press_control_c(self):
+        os.killpg(self.process.pid, signal.SIGINT)
+        return self.process.wait(30)
+
+    def close(self):
+        if self.process.poll() is None:
+            self.press_control_c()
+        super().close()
+
+
+@contextmanager
+def up(store, *flags):
+    def command(namespace):
+        return [*CLC, "up", "--store", store, "--namespace", namespace, *flags]
+
+    with closing(Stack(command, store, NODES)) as stack:
+        stack.wait_until_up()
+        yield stack
+
+
+@pytest.fixture
+def stack(tmp_path):
+    with up(tmp_path / "a: 'store'", "--sim", "embedded", "--speed", "5") as running:
+        yield running
+
+
+def result_of(process):
+    out, feedback = process.communicate(timeout=120)
+    return json.loads(out), feedback
+
+
+def test_a_task_gives_feedback_and_leaves_an_episode(stack):
+    result, feedback = result_of(stack.task(*INSPECT))
+    assert (result["ok"], result["mode"]) == (True, "interpreter")
+    assert [line.split()[-1] for line in feedback.splitlines()] == [
+        "takeoff",
+        "approach",
+        "orbit",
+        "goto",
+        "land",
+    ]
+    (episode,) = wait_until(Store(stack.store).episodes)
+    assert episode.track.length > 40
+    wait_until(lambda: "1 of the 8" in stack.call("skill_library/learn").message)
+
+    bad = clc("task", "inspect", "structure=moon", "--namespace", stack.namespace)
+    assert bad.returncode == 2
+    assert "no place 'moon'" in bad.stderr
+
+
+def test_a_cancelled_task_ends_in_a_hover_and_blocks_others_until_then(stack):
+    assert result_of(stack.task("takeoff", "height=8"))[0]["ok"]
+    task = stack.task("goto", "to=-18,18,8")
+    wait_until(lambda: stack.speed() > 1.5)
+    task.send_signal(signal.SIGINT)
+    assert result_of(task)[0]["failure"] == "cancelled"
+    wait_until(lambda: stack.speed() < 0.1)
+    position = stack.odometry.pose.pose.position
+    assert position.y < 15
+    assert position.z == pytest.approx(8, abs=0.4)
+    assert result_of(stack.task("land"))[0]["ok"]
+
+
+def test_the_emergency_stop_ends_the_task_and_is_recorded(tmp_path):
+    with up(tmp_path, "--sim", "embedded") as stack:
+        button = stack.node.create_publisher(Bool, "emergency_stop", 10)
+        task = stack.task(*INSPECT)
+        wait_until(lambda: stack.speed() > 0.5)
+        assert "busy" in clc("task", "land", "--namespace", stack.namespace).stderr
+        button.publish(Bool(data=True))
+        assert result_of(task)[0]["failure"] == "stopped by the reflex: emergency_stop"
+        assert not result_of(stack.task("land"))[0]["ok"]
+    (incident,) = Store(tmp_path).incidents()
+    assert (incident.causes, incident.severity) == (["emergency_stop"], "critical")
+    assert (incident.clip / "metadata.yaml").is_file()
+
+
+def test_without_a_robot_a_task_is_refused_and_control_c_leaves_nothing(tmp_path):
+    with up(tmp_path) as stack:
+        assert result_of(stack.task("takeoff"))[0]["failure"] == "nothing arrives on odom"
+        assert len(processes_naming(stack.namespace)) == 1 + len(NODES)
+        assert stack.press_control_c() == 0
+        assert processes_naming(stack.namespace) == []
+
+
+def test_killing_clc_up_ends_its_nodes(stack):
+    stack.process.kill()
+    wait_until(lambda: not processes_naming(stack.namespace))
+
+
+def test_the_launch_file_starts_the_same_stack(tmp_path):
+    if importlib.util.find_spec("ros2launch") is None:
+        pytest.skip("`ros2 launch` is in no package registry; source a system ROS 2 to run this")
+    ros2 = [sys.executable, "-c", "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())"]
+
+    def command(namespace):
+        return [
+            *ros2,
+            "launch",
+            "clc",
+            "drone.launch.py",
+            f"namespace:={namespace}",
+            f"store:={tmp_path}",
+            "sim:=embedded",
+        ]
+
+    with closing(Stack(command, tmp_path, NODES | {"simulator"})) as stack:
+        stack.wait_until_up()
+        assert result_of(stack.task("takeoff"))[0]["ok"]
+        assert stack.press_control_c() == 0
+        assert processes_naming(stack.namespace) == []
+
+
+@pytest.mark.gazebo
+def test_the_whole_story_runs_in_gazebo_through_the_nodes(tmp_path):
+    story = clc_json("demo", "--sim", "gazebo", "--seed", "1", "--store", tmp_path, timeout=800)
+    check_tasks(story)
+    check_clips(story)
+    assert Path(story["report"]).is_file()
+    assert processes_naming(str(tmp_path)) == []

@@ -1,0 +1,40 @@
+"""What must be true of the drone's story, in any simulator."""
+
+from pathlib import Path
+
+import numpy as np
+from rosbags.highlevel import AnyReader
+
+from support.command import clc_json
+
+
+def check_tasks(story):
+    tasks = story["tasks"]
+    assert story["contacts"] == 0
+    assert [each["failure"] for each in tasks if not each["ok"]] == []
+    assert {each["mode"] for each in tasks[:8]} == {"interpreter"}
+    assert [each["mode"] for each in tasks[8:]].count("skill") >= 3
+    assert tasks[11]["mode"] == "interpreter"
+    assert "height 5.5 is outside its verified range" in tasks[11]["reason"]
+    assert [each["interventions"] for each in tasks] == [[]] * 12 + [["obstacle"], ["sensor_stale"]]
+
+
+def check_clips(story):
+    incidents = clc_json("incidents", "list", "--store", story["store"])["incidents"]
+    assert [each["causes"] for each in incidents] == [["obstacle"], ["sensor_stale"]]
+    assert story["incidents"] == 2
+    for incident in incidents:
+        with AnyReader([Path(incident["clip"])]) as bag:
+            names = {c.topic.rpartition("/")[2] for c in bag.connections}
+            assert names == {"odom", "points", "cmd_vel_in", "cmd_vel", "status"}
+            assert abs(bag.start_time * 1e-9 - (incident["t"] - 3)) < 0.15
+            assert abs(bag.end_time * 1e-9 - (incident["t"] + 2)) < 0.15
+            messages = [
+                (c.topic, bag.deserialize(data, c.msgtype)) for c, _, data in bag.messages()
+            ]
+        twists = [each.twist.twist.linear for topic, each in messages if topic.endswith("odom")]
+        speeds = [np.linalg.norm([v.x, v.y, v.z]) for v in twists]
+        assert speeds[-1] < 0.5 < 1.8 < max(speeds)
+        assert incident["causes"][0] in {
+            each.cause for topic, each in messages if topic.endswith("status")
+        }
