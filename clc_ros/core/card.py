@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from clc_ros.core.schema import Model, Name, Point
+from clc_ros.core.schema import Model, Name
 from clc_ros.core.task_type import TaskType
 
 State = Literal["tested", "active", "retired"]
@@ -22,8 +22,7 @@ class Route(Model):
 
     spline: Spline
     span: float  # The length of the axis that it was fitted at.
-    start: Point  # Where its demonstrations typically began and ended, in the world.
-    goal: Point
+    detour: bool = False  # It goes round something, so it may be widened or mirrored.
     demonstrations: int
 
 

@@ -49,7 +49,7 @@ def figure(episodes: list[Episode], incidents: list[Incident]) -> dict[str, Any]
         f"{axis}axis": {"title": {"text": f"{name} (m)"}, "gridcolor": "#dde2e8"}
         for axis, name in zip("xyz", ("east", "north", "up"), strict=True)
     }
-    camera = {"eye": {"x": 0.75, "y": -1.75, "z": 1.3}, "center": {"x": 0, "y": 0, "z": -0.25}}
+    camera = {"eye": {"x": 0.55, "y": -1.7, "z": 1.0}, "center": {"x": 0, "y": 0, "z": -0.25}}
     layout = {
         "scene": {"aspectmode": "data", "camera": camera, **axes},
         "margin": dict.fromkeys("lrtb", 0),

@@ -9,7 +9,7 @@ from clc_ros.core.card import Card, Parameter, Route
 from clc_ros.core.episode import Episode, Track
 from clc_ros.core.progress import Progress
 from clc_ros.core.rules import FlightRules
-from clc_ros.core.schema import Array, as_point
+from clc_ros.core.schema import Array
 from clc_ros.core.task import Task
 from clc_ros.core.task_type import TaskType
 from clc_ros.core.world import World
@@ -193,10 +193,7 @@ def _route(unit: Array, mean: Motion, speed: float, rules: FlightRules, flights:
     primitive = fit_primitive(
         [demo], max_speed=speed, max_acceleration=rules.acceleration, at_rest=True
     )
-    start, goal = as_point(flown.positions[0]), as_point(flown.positions[-1])
-    return Route(
-        spline=primitive.to_spline(), span=mean.size, start=start, goal=goal, demonstrations=flights
-    )
+    return Route(spline=primitive.to_spline(), span=mean.size, demonstrations=flights)
 
 
 def _rounded(value: float) -> float:

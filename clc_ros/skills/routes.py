@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,13 +12,13 @@ from clc_ros.core.card import Route
 from clc_ros.core.episode import FlownMove, Track
 from clc_ros.core.plan import Move, Trajectory
 from clc_ros.core.rules import FlightRules
-from clc_ros.core.schema import Array, as_point
+from clc_ros.core.schema import Array
 from clc_ros.motion import paths
 from clc_ros.motion.fitting import fit_primitive
 from clc_ros.motion.primitive import PHASE, Primitive, timed
 
 _SHORTEST_SPAN = 0.5  # m; a shorter move has no heading worth the name
-# Of a detour, tried in this order. A negative one passes on the other side.
+# Of a detour. A negative one passes on the other side.
 _WIDENINGS = (1.0, 1.25, -1.0, -1.25, 1.6, -1.6)
 
 Demonstration = tuple[FlownMove, Track]
@@ -60,16 +61,10 @@ def fit_routes(demos: list[Demonstration], speed: float, rules: FlightRules) -> 
             max_acceleration=rules.acceleration,
             at_rest=True,
         )
-        start, goal = np.mean([(demos[i][0].start, demos[i][0].goal) for i in members], axis=0)
-        routes.append(
-            Route(
-                spline=primitive.to_spline(),
-                span=span,
-                start=as_point(start),
-                goal=as_point(goal),
-                demonstrations=len(members),
-            )
-        )
+        aside = paths.peak(primitive.control[:, 1:2])
+        detour = demos[0][0].kind == "transit" and aside > rules.body
+        spline = primitive.to_spline()
+        routes.append(Route(spline=spline, span=span, detour=detour, demonstrations=len(members)))
     return routes
 
 
@@ -77,21 +72,22 @@ class Routes:
     """The routes of one move, ready to generate from."""
 
     def __init__(self, routes: list[Route]) -> None:
-        self._primitives = [Primitive.from_spline(each.spline) for each in routes]
-        self._spans = [each.span for each in routes]
-        self._ends = np.array([(*each.start, *each.goal) for each in routes]).reshape(-1, 6)
+        self._variants: list[tuple[Primitive, float]] = []
+        for route in routes:
+            primitive = Primitive.from_spline(route.spline)
+            for widening in _WIDENINGS if route.detour else (1.0,):
+                control = primitive.control * [1.0, widening, 1.0]
+                self._variants.append((replace(primitive, control=control), route.span))
+        self._variants.sort(key=lambda each: paths.arc_length(each[0].control)[-1])
 
     def trajectories(self, move: Move, rules: FlightRules) -> Iterator[Trajectory]:
-        """Candidates, as quick as the limits allow. Those learned nearest to here come first."""
+        """Candidates, shortest first, each as quick as the limits allow."""
         if move.kind == "wait":
             yield Trajectory.still(move.start, move.seconds)
-        elif not self._primitives:
+        elif not self._variants:
             yield _placed(_line(), np.eye(3), move, rules)
-        away = ((self._ends - np.concatenate([move.start, move.goal])) ** 2).sum(axis=1)
-        for widening in _WIDENINGS if move.kind == "transit" else (1.0,):
-            for index in away.argsort():
-                frame = _world_from_move(move, self._spans[index]) * [1.0, widening, 1.0]
-                yield _placed(self._primitives[index], frame, move, rules)
+        for primitive, span in self._variants:
+            yield _placed(primitive, _world_from_move(move, span), move, rules)
 
 
 def _world_from_move(move: Move | FlownMove, span: float) -> Array:

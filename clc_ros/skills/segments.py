@@ -92,8 +92,9 @@ def _stretches(path: Track) -> list[Track]:
         if extent < _SMALLEST_MOTION:
             continue
         # Take-off and landing go nowhere.
-        left = np.linalg.norm(flat - flat[0], axis=1) > 0.05 * extent
-        underway = np.linalg.norm(flat - flat[-1], axis=1) > 0.05 * extent
+        column = max(0.05 * extent, min(_SMALLEST_MOTION, 0.2 * extent))
+        left = np.linalg.norm(flat - flat[0], axis=1) > column
+        underway = np.linalg.norm(flat - flat[-1], axis=1) > column
         indices = indices[left.argmax() : len(indices) - underway[::-1].argmax()]
         if len(indices) >= 10:
             stretch = Track(path.times[indices], path.positions[indices])

@@ -1,0 +1,53 @@
+"""The drone's story on many seeds: story.py embedded|gazebo [SEEDS]"""
+
+import json
+import sys
+import tempfile
+import time
+
+import numpy as np
+from common import campaign, table
+from support.command import clc
+
+sim = sys.argv[1]
+seeds = range(int(sys.argv[2]) if sys.argv[2:] else {"embedded": 20, "gazebo": 3}[sim])
+
+
+def run(seed):
+    with tempfile.TemporaryDirectory() as store:
+        began = time.monotonic()
+        result = clc("demo", "--sim", sim, "--seed", seed, "--store", store, "--json", timeout=3000)
+        return json.loads(result.stdout) | {"seconds": time.monotonic() - began}
+
+
+def decisions(tasks, mode):
+    return [each["decision_ms"] for each in tasks if each["mode"] == mode]
+
+
+stories = campaign(f"story_{sim}", seeds, run)
+tasks = [task for story in stories for task in story["tasks"]]
+ratios = [
+    np.median(decisions(s["tasks"], "interpreter")) / np.median(decisions(s["tasks"], "skill"))
+    for s in stories
+]
+contacts = sum(story["contacts"] for story in stories)
+table(
+    ["Figure", sim],
+    [
+        ["Seeds", len(stories)],
+        ["Contacts", contacts],
+        ["Tasks that succeeded", f"{sum(each['ok'] for each in tasks)} of {len(tasks)}"],
+        ["Incidents", sum(story["incidents"] for story in stories)],
+        [
+            "Tasks in range that the skill took",
+            f"{len(decisions(tasks, 'skill'))} of {5 * len(stories)}",
+        ],
+        *(
+            [f"Median decision, {mode}", f"{np.median(decisions(tasks, mode)):.1f} ms"]
+            for mode in ("interpreter", "skill")
+        ),
+        ["Their ratio on the worst seed", f"{min(ratios):.0f}"],
+        ["Longest run", f"{max(story['seconds'] for story in stories):.0f} s"],
+    ],
+)
+sys.exit(int(contacts > 0))
