@@ -1,11 +1,12 @@
 """The base of every model that is read from a user's file or from the store."""
 
 import hashlib
+import re
 from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 Array: TypeAlias = NDArray[np.float64]
 
@@ -16,11 +17,17 @@ def _no_truth_value(value: Any) -> Any:
     return value
 
 
+def _name(text: str) -> str:
+    if not re.fullmatch(r"\w[\w-]{0,63}", text):
+        raise ValueError("a name has up to 64 letters, digits, hyphens and underscores")
+    return text
+
+
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_no_truth_value)]
 Positive = Annotated[Number, Field(gt=0)]
 Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$")]
+Name = Annotated[str, AfterValidator(_name)]
 
 
 class Model(BaseModel):

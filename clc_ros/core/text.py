@@ -1,13 +1,14 @@
 """Reading text files as people save them."""
 
 import codecs
+import unicodedata
 from pathlib import Path
 
 from clc_ros.core.errors import InputError
 
 
 def read_text(path: Path, max_bytes: int) -> str:
-    """The file's text, from UTF-8, UTF-16 or Windows-1252, with plain line ends."""
+    """The file's text, from UTF-8, UTF-16 or Windows-1252, with plain spaces and line ends."""
     try:
         with path.open("rb") as file:
             too_large = path.stat().st_size > max_bytes
@@ -25,4 +26,5 @@ def read_text(path: Path, max_bytes: int) -> str:
             text = data.decode("cp1252", errors="replace")
     if "\0" in text.rstrip("\0"):
         raise InputError(f"{path}: is not a text file")
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     return text.rstrip("\0").replace("\r\n", "\n").replace("\r", "\n")

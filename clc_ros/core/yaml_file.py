@@ -70,7 +70,10 @@ class Document:
 
 
 def load(path: Path) -> Document:
-    return parse(read_text(path, MAX_BYTES), str(path))
+    document = parse(read_text(path, MAX_BYTES), str(path))
+    if document.data is None:
+        raise document.error((), "is empty")
+    return document
 
 
 def parse(text: str, source: str) -> Document:

@@ -10,7 +10,7 @@ _GROUPS = {
     False: re.compile(r"[-+]?[1-9]\d{0,2}([,' ]\d{3})+(\.\d*)?"),
     True: re.compile(r"[-+]?[1-9]\d{0,2}(([' ]\d{3})+(,\d*)?|(\.\d{3})+,\d*)"),
 }
-_PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
+_PLAIN = str.maketrans({"−": "-", "–": "-", "\u202f": " ", "’": "'"})
 
 
 def number(cell: str, decimal_comma: bool) -> float:

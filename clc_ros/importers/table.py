@@ -41,6 +41,9 @@ def read_table(path: Path, time_unit: str | None = None) -> Table:
 
     numbers, values, dated = _parse(path, rows, layout)
     usable = np.isfinite(values).all(axis=1)
+    for name, column in zip("txyz", values.T, strict=True):
+        if len(column) and not np.isfinite(column).any():
+            raise InputError(f"{path}:{numbers[0]}: the column {name} holds no values")
     if not usable.all():
         first = numbers[~usable][0]
         warnings.append(f"{(~usable).sum()} rows lack a value, the first in line {first}")
