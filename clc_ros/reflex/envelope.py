@@ -11,26 +11,23 @@ from clc_ros.core.parameters import read_parameters
 from clc_ros.core.rules import FlightRules
 from clc_ros.core.schema import Model, Number, Point
 from clc_ros.core.world import Bounds
-
-
-def _quantity(unit: str, low: float, high: float, meaning: str, default: Any = ...) -> Any:
-    return Field(default, ge=low, le=high, description=meaning, json_schema_extra={"unit": unit})
+from clc_ros.reflex.quantity import quantity
 
 
 class Vehicle(Model):
-    radius: Number = _quantity("m", 0.01, 5, "Of a sphere that holds the whole vehicle")
-    max_speed: Number = _quantity("m/s", 0.05, 50, "No faster command is sent")
-    braking: Number = _quantity("m/s²", 0.1, 50, "The least deceleration, in any direction")
-    response_time: Number = _quantity("s", 0.02, 5, "The longest lag in tracking a velocity")
-    command_delay: Number = _quantity("s", 0, 1, "The longest time until a command takes effect")
-    max_acceleration: Number = _quantity("m/s²", 0.1, 100, "The most acceleration", 12.0)
-    min_response_time: Number = _quantity("s", 0.01, 5, "The shortest lag", 0.1)
-    drift: Number = _quantity("m/m", 0, 0.7, "Sideways drift for each metre of braking", 0.15)
-    position_error: Number = _quantity(
+    radius: Number = quantity("m", 0.01, 5, "Of a sphere that holds the whole vehicle")
+    max_speed: Number = quantity("m/s", 0.05, 50, "No faster command is sent")
+    braking: Number = quantity("m/s²", 0.1, 50, "The least deceleration, in any direction")
+    response_time: Number = quantity("s", 0.02, 5, "The longest lag in tracking a velocity")
+    command_delay: Number = quantity("s", 0, 1, "The longest time until a command takes effect")
+    max_acceleration: Number = quantity("m/s²", 0.1, 100, "The most acceleration", 12.0)
+    min_response_time: Number = quantity("s", 0.01, 5, "The shortest lag", 0.1)
+    drift: Number = quantity("m/m", 0, 0.7, "Sideways drift for each metre of braking", 0.15)
+    position_error: Number = quantity(
         "m", 0, 5, "Added to every margin, for state error, sensor noise and gusts", 0.05
     )
-    max_yaw_rate: Number = _quantity("rad/s", 0.01, 10, "No faster turn is sent", 1.5)
-    mass: Number = _quantity("kg", 0.01, 200, "Used by the simulators only", 1.5)
+    max_yaw_rate: Number = quantity("rad/s", 0.01, 10, "No faster turn is sent", 1.5)
+    mass: Number = quantity("kg", 0.01, 200, "Used by the simulators only", 1.5)
 
 
 class Mount(Model):
@@ -41,31 +38,31 @@ class Mount(Model):
 
 
 class Obstacles(Model):
-    margin: Number = _quantity("m", 0, 10, "Kept between the vehicle's sphere and every point")
-    range: Number = _quantity("m", 0.1, 500, "The sensor finds every obstacle within this")
-    timeout: Number = _quantity("s", 0.01, 5, "An older scan stops the vehicle")
-    min_range: Number = _quantity("m", 0, 5, "Nearer returns in a cloud are no reading", 0.05)
-    max_points: int = _quantity("", 1, 5_000_000, "A larger scan counts as blind", 350_000)
+    margin: Number = quantity("m", 0, 10, "Kept between the vehicle's sphere and every point")
+    range: Number = quantity("m", 0.1, 500, "The sensor finds every obstacle within this")
+    timeout: Number = quantity("s", 0.01, 5, "An older scan stops the vehicle")
+    min_range: Number = quantity("m", 0, 5, "Nearer returns in a cloud are no reading", 0.05)
+    max_points: int = quantity("", 1, 5_000_000, "A larger scan counts as blind", 350_000)
     empty_is_clear: bool = Field(False, description="Whether a cloud of no points means all clear")
     mount: Mount = Mount()
 
 
 class Column(Model):
-    speed: Number = _quantity("m/s", 0.05, 3, "The most in take-off and landing", 1.0)
-    radius: Number = _quantity("m", 0.3, 10, "How far from its line the vehicle may stray", 0.6)
-    ground: Number = _quantity("m", -1e4, 1e4, "The ground's height in the odometry's frame", 0.0)
-    roughness: Number = _quantity("m", 0, 2, "Points up to this above it are ground too", 0.15)
+    speed: Number = quantity("m/s", 0.05, 3, "The most in take-off and landing", 1.0)
+    radius: Number = quantity("m", 0.3, 10, "How far from its line the vehicle may stray", 0.6)
+    ground: Number = quantity("m", -1e4, 1e4, "The ground's height in the odometry's frame", 0.0)
+    roughness: Number = quantity("m", 0, 2, "Points up to this above it are ground too", 0.15)
 
 
 class Timeouts(Model):
-    command: Number = _quantity("s", 0.01, 2, "An older command is dropped", 0.25)
-    state: Number = _quantity("s", 0.01, 1, "Older odometry stops the vehicle", 0.2)
-    clock: Number = _quantity("s", 0.05, 600, "How long simulated time may stand still", 0.5)
+    command: Number = quantity("s", 0.01, 2, "An older command is dropped", 0.25)
+    state: Number = quantity("s", 0.01, 1, "Older odometry stops the vehicle", 0.2)
+    clock: Number = quantity("s", 0.05, 600, "How long simulated time may stand still", 0.5)
 
 
 class Envelope(Model):
     robot: Literal["drone"] = Field(description="The kind of robot")
-    rate: Number = _quantity("Hz", 5, 1000, "The least rate of output commands", 50.0)
+    rate: Number = quantity("Hz", 5, 1000, "The least rate of output commands", 50.0)
     vehicle: Vehicle
     geofence: Bounds
     obstacles: Obstacles

@@ -3,45 +3,14 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
-#include <cstring>
-
 #include "clc/drone_reflex.hpp"
+#include "convert.hpp"
 
 namespace py = pybind11;
 using namespace pybind11::literals;
 
 namespace clc {
 namespace {
-
-using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
-
-// `step` never raises: whatever is not a number reads as NaN, and the reflex stops on that.
-double to_number(py::handle value) {
-  const double number = PyFloat_AsDouble(value.ptr());
-  if (number != -1.0 || !PyErr_Occurred()) return number;
-  PyErr_Clear();
-  return kNaN;
-}
-
-Vec3 to_vector(py::handle value) {
-  if (py::isinstance<py::array_t<double>>(value)) {
-    const auto array = py::reinterpret_borrow<py::array>(value);
-    if (array.ndim() != 1 || array.shape(0) != 3) return Vec3::Constant(kNaN);
-    Vec3 vector;
-    for (int i = 0; i < 3; ++i) std::memcpy(&vector[i], array.data(i), sizeof(double));
-    return vector;
-  }
-  Vec3 vector = Vec3::Constant(kNaN);
-  if (!PyBytes_Check(value.ptr()) && PySequence_Size(value.ptr()) == 3) {
-    for (int i = 0; i < 3; ++i) {
-      const auto item = py::reinterpret_steal<py::object>(PySequence_GetItem(value.ptr(), i));
-      if (!item) break;
-      vector[i] = to_number(item);
-    }
-  }
-  PyErr_Clear();
-  return vector;
-}
 
 Decision step(DroneReflex& reflex, py::handle t, py::handle position, py::handle velocity,
               py::handle command, py::handle yaw_rate, py::handle state_age) {
@@ -72,12 +41,6 @@ void set_phase(DroneReflex& reflex, const std::string& name) {
   reflex.set_phase(*phase);
 }
 
-py::array_t<double> to_array(const Vec3& vector) {
-  py::array_t<double> array(3);
-  std::memcpy(array.mutable_data(), vector.data(), sizeof(Vec3));
-  return array;
-}
-
 void bind_envelope(py::module_& module) {
   py::class_<DroneEnvelope> envelope(module, "DroneEnvelope");
   envelope.def(py::init());
@@ -102,12 +65,7 @@ void bind_decision(py::module_& module) {
       .def_readonly("clearance", &Decision::clearance)
       .def_property_readonly("mode", mode)
       .def_property_readonly("cause", [](const Decision& d) { return d.causes.first(); })
-      .def_property_readonly("causes",
-                             [](const Decision& d) {
-                               py::list names;
-                               d.causes.for_each([&](const char* name) { names.append(name); });
-                               return py::tuple(names);
-                             })
+      .def_property_readonly("causes", [](const Decision& d) { return to_names(d.causes); })
       .def("__repr__", [mode](const Decision& d) {
         return py::str("Decision(command={}, mode={!r}, cause={!r})")
             .format(to_array(d.command), mode(d), d.causes.first());

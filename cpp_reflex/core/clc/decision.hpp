@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <string_view>
 
+#include "clc/causes.hpp"
 #include "clc/types.hpp"
 
 namespace clc {
@@ -21,52 +21,6 @@ inline std::optional<Phase> phase_named(std::string_view name) {
   }
   return std::nullopt;
 }
-
-// Highest rank first.
-enum class Cause {
-  kEmergencyStop,
-  kClock,
-  kStateInvalid,
-  kStateStale,
-  kSensorBlind,
-  kSensorStale,
-  kCommandInvalid,
-  kCommandStale,
-  kObstacle,
-  kGeofence,
-  kSpeedLimit,
-  kYawRateLimit,
-};
-inline constexpr std::array kCauseNames{"emergency_stop",  "clock",         "state_invalid",
-                                        "state_stale",     "sensor_blind",  "sensor_stale",
-                                        "command_invalid", "command_stale", "obstacle",
-                                        "geofence",        "speed_limit",   "yaw_rate_limit"};
-
-class Causes {
- public:
-  void add(Cause cause, bool active = true) { bits_ |= active ? bit(cause) : 0U; }
-  void add(Causes other) { bits_ |= other.bits_; }
-  bool any() const { return bits_ != 0; }
-  template <class... Some>
-  bool has(Some... causes) const {
-    return (bits_ & (bit(causes) | ...)) != 0;
-  }
-
-  // Calls `visit` with the name of each cause, highest rank first.
-  template <class Visit>
-  void for_each(Visit visit) const {
-    for (std::size_t i = 0; i < kCauseNames.size(); ++i) {
-      if (has(static_cast<Cause>(i))) visit(kCauseNames[i]);
-    }
-  }
-  const char* first() const {
-    return any() ? kCauseNames[static_cast<std::size_t>(__builtin_ctz(bits_))] : "";
-  }
-
- private:
-  static std::uint32_t bit(Cause cause) { return 1U << static_cast<unsigned>(cause); }
-  std::uint32_t bits_ = 0;
-};
 
 struct Decision {
   Vec3 command = Vec3::Zero();

@@ -1,0 +1,79 @@
+// Conversions that the bindings share.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <cstring>
+#include <string>
+
+#include "clc/failsafes.hpp"
+
+namespace clc {
+
+namespace py = pybind11;
+using Array = py::array_t<double, py::array::c_style | py::array::forcecast>;
+
+// `step` never raises: whatever is not a number reads as NaN, and the reflex stops on that.
+inline double to_number(py::handle value) {
+  const double number = PyFloat_AsDouble(value.ptr());
+  if (number != -1.0 || !PyErr_Occurred()) return number;
+  PyErr_Clear();
+  return kNaN;
+}
+
+// Fills `numbers` from a sequence of exactly `count` numbers, and otherwise with NaN.
+inline void read_numbers(py::handle value, double* numbers, py::ssize_t count) {
+  std::fill_n(numbers, count, kNaN);
+  if (py::isinstance<py::array_t<double>>(value)) {
+    const auto array = py::reinterpret_borrow<py::array>(value);
+    if (array.ndim() != 1 || array.shape(0) != count) return;
+    for (py::ssize_t i = 0; i < count; ++i) std::memcpy(numbers + i, array.data(i), sizeof(double));
+    return;
+  }
+  if (!PyBytes_Check(value.ptr()) && PySequence_Size(value.ptr()) == count) {
+    for (py::ssize_t i = 0; i < count; ++i) {
+      const auto item = py::reinterpret_steal<py::object>(PySequence_GetItem(value.ptr(), i));
+      if (!item) break;
+      numbers[i] = to_number(item);
+    }
+  }
+  PyErr_Clear();
+}
+
+inline Vec3 to_vector(py::handle value) {
+  Vec3 vector;
+  read_numbers(value, vector.data(), 3);
+  return vector;
+}
+
+template <class Vector>
+py::array_t<double> to_array(const Vector& vector) {
+  py::array_t<double> array(vector.size());
+  std::copy_n(vector.data(), vector.size(), array.mutable_data());
+  return array;
+}
+
+inline py::tuple to_names(Causes causes) {
+  py::list names;
+  causes.for_each([&](const char* name) { names.append(name); });
+  return py::tuple(names);
+}
+
+// From `{cause: {"action": ..., "clear": ..., "hysteresis": ...}}`, as the envelope has them.
+inline FailsafePolicies to_policies(const py::dict& policies) {
+  FailsafePolicies result;
+  for (std::size_t i = 0; i < result.size(); ++i) {
+    if (!policies.contains(kCauseNames[i])) continue;
+    const py::dict policy = policies[kCauseNames[i]];
+    const auto action = policy["action"].cast<std::string>();
+    result[i].action = action == "filter" ? Action::kFilter
+                       : action == "land" ? Action::kLand
+                                          : Action::kStop;
+    result[i].latch = policy["clear"].cast<std::string>() == "reset";
+    result[i].hysteresis = policy["hysteresis"].cast<double>();
+  }
+  return result;
+}
+
+}  // namespace clc
