@@ -4,7 +4,8 @@ if(CLC_STRICT)
 endif()
 
 add_library(clc_core STATIC
-  core/cloud.cpp core/drone_barriers.cpp core/drone_filter.cpp core/drone_reflex.cpp)
+  core/drone_barriers.cpp core/drone_faults.cpp core/drone_filter.cpp core/drone_reflex.cpp
+  core/fence.cpp core/scans.cpp core/source.cpp)
 target_include_directories(clc_core PUBLIC core)
 target_link_libraries(clc_core PUBLIC Eigen3::Eigen)
 # These two let square roots and clamps vectorise. Never add -ffast-math: it removes the NaN checks.
@@ -18,7 +19,9 @@ install(TARGETS _clc_reflex DESTINATION "${python_dir}")
 if(CLC_WITH_ROS)
   find_package(Threads REQUIRED)
   rosidl_get_typesupport_target(clc_messages clc rosidl_typesupport_c)
-  pybind11_add_module(_clc_loop NO_EXTRAS ros/drone_inputs.cpp ros/drone_loop.cpp ros/module.cpp)
+  pybind11_add_module(_clc_loop NO_EXTRAS
+    ros/drone_inputs.cpp ros/drone_loop.cpp ros/drone_outputs.cpp ros/module.cpp ros/sensors.cpp)
+  target_include_directories(_clc_loop PRIVATE python)
   target_link_libraries(_clc_loop PRIVATE clc_core rcl::rcl Threads::Threads ${clc_messages})
   foreach(package geometry_msgs nav_msgs rosgraph_msgs sensor_msgs std_msgs)
     target_link_libraries(_clc_loop PRIVATE
@@ -31,6 +34,13 @@ if(CLC_WITH_ROS)
     add_executable(clc_allocation_test test/allocation_test.cpp)
     target_link_libraries(clc_allocation_test PRIVATE clc_core)
     target_compile_options(clc_allocation_test PRIVATE ${warnings})
-    install(TARGETS clc_allocation_test DESTINATION bin)
+    add_executable(clc_stress_test test/stress_test.cpp)
+    target_link_libraries(clc_stress_test PRIVATE clc_core Threads::Threads)
+    target_compile_options(clc_stress_test PRIVATE ${warnings})
+    pybind11_add_module(_clc_bare_relay NO_EXTRAS test/relay.cpp)
+    target_link_libraries(_clc_bare_relay PRIVATE rcl::rcl
+      geometry_msgs::geometry_msgs__rosidl_generator_c geometry_msgs::geometry_msgs__rosidl_typesupport_c)
+    install(TARGETS _clc_bare_relay DESTINATION "${python_dir}")
+    install(TARGETS clc_allocation_test clc_stress_test DESTINATION bin)
   endif()
 endif()

@@ -116,18 +116,7 @@ def _envelope(file: Path) -> tuple[dict[str, Any], list[str]]:
 
     envelope = Envelope.from_yaml(file)
     read_parameters(RecorderSettings, "recorder", file)
-    top, rules = envelope.top_speed, envelope.flight_rules()
-    limit = (
-        "vehicle.max_speed" if top == envelope.vehicle.max_speed else "what obstacles.range allows"
-    )
-    return envelope.model_dump(), [
-        f"top speed {top:.2f} m/s ({limit}); plans fly at up to {rules.speed:.2f} m/s",
-        f"the centre keeps {rules.body:.2f} m from every point",
-        *(
-            f"stops from {speed:.2f} m/s within {envelope.stopping_distance(speed):.2f} m"
-            for speed in (top / 4, top / 2, top)
-        ),
-    ]
+    return envelope.model_dump(), envelope.describe()
 
 
 def _printable(path: Path) -> str:

@@ -22,13 +22,23 @@ def expand(task: Task, rules: FlightRules) -> list[Move]:
     for step in task.definition.steps:
         here = moves[-1].goal if moves else np.array(task.start)
         moves += _moves(task, rules, step.body, here)
-    return moves
+    return [_slowed_if_unseen(move, rules) for move in moves]
+
+
+def _slowed_if_unseen(move: Move, rules: FlightRules) -> Move:
+    if move.speed <= rules.unseen_speed:
+        return move
+    steps = np.diff([move.start, move.goal] if move.via is None else move.via, axis=0)
+    climb = np.arctan2(np.abs(steps[:, 2]), np.hypot(steps[:, 0], steps[:, 1])).max()
+    forward = isinstance(move.heading, str) and move.heading == "travel"
+    seen = climb <= rules.steepest_seen and (rules.sees_sideways or (rules.sees_ahead and forward))
+    return move if seen else replace(move, speed=rules.unseen_speed)
 
 
 def _moves(task: Task, rules: FlightRules, step: Any, here: Array) -> Iterator[Move]:
     match step:
         case steps.Takeoff():
-            low = here[2] < rules.fence_min[2] + rules.body + rules.slack
+            low = here[2] < rules.fence.min[2] + rules.body + rules.slack
             phase: Phase = "takeoff" if low else "flight"
             goal = _at_height(here, task.number(step.height))
             yield Move("vertical", "takeoff", here, goal, rules.column_speed, phase)

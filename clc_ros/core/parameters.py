@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from clc_ros.core import yaml_file
 from clc_ros.core.yaml_file import Document, Key, M
@@ -41,6 +42,28 @@ def flatten(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield from flatten(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
+
+
+def fields_of(values: BaseModel, prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
+    """The dotted name and the field of each single parameter."""
+    for name, field in type(values).model_fields.items():
+        value = getattr(values, name)
+        if isinstance(value, BaseModel):
+            yield from fields_of(value, f"{prefix}{name}.")
+        elif isinstance(value, dict):
+            for key, inner in value.items():
+                yield from fields_of(inner, f"{prefix}{name}.{key}.")
+        else:
+            yield prefix + name, field
+
+
+def unit_and_range(field: FieldInfo) -> tuple[str, float | None, float | None]:
+    unit = field.json_schema_extra.get("unit") if isinstance(field.json_schema_extra, dict) else ""
+    low, high = (
+        next((getattr(m, key) for m in field.metadata if hasattr(m, key)), None)
+        for key in ("ge", "le")
+    )
+    return str(unit or ""), low, high
 
 
 def _collect(

@@ -8,6 +8,8 @@ from clc_ros.core.schema import Array
 
 # m/s by which the reflex must change a command before that counts as stepping in.
 _NOTABLE_CHANGE = 0.5
+_ROUTINE = {"command_stale", "speed_limit", "yaw_rate_limit"}
+_BARRIERS = {"obstacle", "keep_out", "geofence", "unseen"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,16 +38,22 @@ class ReflexReport:
     requested: Array
     sent: Array
     speed: float
-    clearance: float
+    obstacle_clearance: float = math.nan
+    fence_clearance: float = math.nan
     yaw_rate: float = 0.0  # As sent.
+    latched: tuple[str, ...] = ()
 
     @property
     def interventions(self) -> tuple[str, ...]:
-        """The causes for which the reflex is holding the robot back. Idling is none."""
+        """The faults, and the barriers that are holding the robot back. Idling is neither."""
         if not self.causes:
             return ()
         notable = math.dist(self.requested, self.sent) > _NOTABLE_CHANGE
-        routine = {"command_stale", "speed_limit", "yaw_rate_limit"}
-        if not notable:
-            routine |= {"obstacle", "geofence"}
+        routine = _ROUTINE if notable else _ROUTINE | _BARRIERS
         return tuple(cause for cause in self.causes if cause not in routine)
+
+    @property
+    def taken_over(self) -> bool:
+        """Whether a fault keeps the reflex from following commands."""
+        own_way = self.mode == "stop" or (self.mode == "land" and self.phase != "landing")
+        return own_way and not (_ROUTINE | _BARRIERS).issuperset(self.causes)

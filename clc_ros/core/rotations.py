@@ -21,3 +21,12 @@ def rotation(quaternion: Array) -> Array:
 
 def yaw_of(world_from_body: Array) -> float:
     return math.atan2(world_from_body[1, 0], world_from_body[0, 0])
+
+
+def from_rpy(roll: float, pitch: float, yaw: float) -> Array:
+    """(3, 3): about the fixed x, y and z axes, in that order."""
+    halves = np.diag([roll, pitch, yaw]) / 2
+    about_x, about_y, about_z = (
+        rotation(np.append(np.cos(each.sum()), np.sin(each))) for each in halves
+    )
+    return about_z @ about_y @ about_x

@@ -42,15 +42,19 @@ class Place(Model):
 
 
 class Bounds(Model):
-    min: Point
-    max: Point
+    min: Point = Field(description="The lowest corner (m)")
+    max: Point = Field(description="The highest corner (m)")
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        for axis, low, high in zip("xyz", self.min, self.max, strict=True):
+        self.check(self.min, self.max)
+        return self
+
+    @staticmethod
+    def check(lowest: Point, highest: Point) -> None:
+        for axis, low, high in zip("xyz", lowest, highest, strict=True):
             if low >= high:
                 raise ValueError(f"min must be below max, but {axis} runs from {low} to {high}")
-        return self
 
 
 class World(Model):

@@ -20,8 +20,8 @@ def encode(
     """Each topic of one step with its message."""
     header = _header(reading.t, WORLD_FRAME)
     messages = {"odom": _odometry(header, reading)}
-    if reading.scan is not None:
-        messages["points"] = _cloud(_header(reading.t, SENSOR_FRAME), reading.cloud())
+    if "points" in reading.scans:
+        messages["points"] = _cloud(_header(reading.t, SENSOR_FRAME), reading.cloud("points"))
     if command:
         messages["cmd_vel_in"] = _make(
             TOPICS["cmd_vel_in"], header, _twist(command.velocity, command.yaw_rate)
@@ -83,10 +83,13 @@ def _status(header: Any, report: ReflexReport) -> Any:
         report.mode,
         report.causes[0] if report.causes else "",
         ",".join(report.causes),
+        ",".join(report.latched),
+        "",
         report.phase,
         _geometry("Vector3", *report.requested.tolist()),
         _geometry("Vector3", *report.sent.tolist()),
         report.speed,
-        report.clearance,
+        report.obstacle_clearance,
+        report.fence_clearance,
         np.nan,  # Nothing is published here, so there is no latency to measure.
     )

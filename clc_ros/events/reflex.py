@@ -3,7 +3,20 @@ import math
 from clc_ros.core.incident import Event, Severity
 from clc_ros.core.robot import ReflexReport
 
-_SEVERITY: dict[str, Severity] = {"emergency_stop": "critical", "command_stale": "medium"}
+_SEVERITY: dict[str, Severity] = {
+    **dict.fromkeys(("emergency_stop", "battery_critical"), "critical"),
+    **dict.fromkeys(("controller_unresponsive", "weak_braking"), "critical"),
+    **dict.fromkeys(("command_stale", "unseen"), "medium"),
+    "battery_low": "low",
+}
+_AT_START = {
+    "clock",
+    "deadline_missed",
+    "state_stale",
+    "sensor_stale",
+    "sensor_blind",
+    "battery_stale",
+}
 _QUIET = 1.0  # s for which a cause must be absent before it counts anew
 _MOVING = 0.5  # m/s
 
@@ -19,9 +32,9 @@ class ReflexEvents:
     def update(self, report: ReflexReport) -> list[Event]:
         causes = report.interventions
         # While the stack starts, its inputs are missing and nothing has gone wrong.
-        self._ready = self._ready or not causes
+        self._ready = self._ready or _AT_START.isdisjoint(causes)
         if not self._ready:
-            causes = tuple(cause for cause in causes if cause == "emergency_stop")
+            causes = tuple(cause for cause in causes if cause not in _AT_START)
         # A stream of commands that ends at rest is idling. One that ends in motion has failed.
         stale = "command_stale" in report.causes
         if stale and self._commanded and report.speed > _MOVING:

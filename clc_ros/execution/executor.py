@@ -13,7 +13,7 @@ from clc_ros.execution.postconditions import unmet
 
 PATIENCE = 10.0  # s without progress before a task fails
 _START_TOLERANCE = 1.0  # m
-_NEVER_RESUMED = ("emergency_stop", "clock")
+_NEVER_RESUMED = ("emergency_stop", "clock", "position_jump")  # Nor is any that latches.
 
 STOP = Command(np.zeros(3))
 
@@ -51,7 +51,8 @@ class Executor:
             return STOP
         causes = reflex.interventions
         self.interventions += [cause for cause in causes if cause not in self.interventions]
-        if fatal := [cause for cause in causes if cause in _NEVER_RESUMED]:
+        final = (*_NEVER_RESUMED, *(reflex.latched if reflex.taken_over else ()))
+        if fatal := [cause for cause in causes if cause in final]:
             return self.abort(f"stopped by the reflex: {fatal[0]}")
         if not math.isfinite(state.position.sum() + state.velocity.sum() + state.yaw):
             return self.abort("the odometry is not finite")
@@ -64,8 +65,7 @@ class Executor:
             return self._await_phase(state, Command(STOP.velocity, 0.0, segment.move.phase))
         self._waiting_since = None
         follower = self._follower = self._follower or Follower(segment, self._rules, state.t)
-        stopped = any(cause not in ("obstacle", "geofence") for cause in causes)
-        command = follower.step(state, stopped)
+        command = follower.step(state, reflex.taken_over)
         self.worst_error = max(self.worst_error, follower.worst_error)
         if follower.stalled_for > PATIENCE:
             why = reflex.causes[0] if reflex.causes else "the robot does not follow its commands"

@@ -13,6 +13,7 @@ _AT_REST = 0.3  # m/s
 _TOUCHDOWN_SPEED = 0.35  # m/s
 _TOUCHDOWN_TIME = 0.4  # s
 _VELOCITY_GAIN = 0.4
+_ON_COURSE = 0.15  # rad
 
 
 class Follower:
@@ -26,6 +27,7 @@ class Follower:
         self._pace = 1.0
         self._last = t
         self._grounded_for = 0.0
+        self._course = _first_course(segment, rules)  # To turn to before setting off.
         self.began = self.ended = t  # When the reference left its start and reached its goal.
         self.stalled_for = 0.0
         self.worst_error = 0.0
@@ -39,6 +41,14 @@ class Follower:
         """`stopped`: the reflex is not following commands."""
         dt = min(max(state.t - self._last, 0.0), 0.2)
         self._last = state.t
+        if self._course is not None:
+            if abs(math.remainder(self._course - state.yaw, math.tau)) > _ON_COURSE:
+                self.stalled_for += dt
+                hold = _at_most(self.move.start - state.position, _LEASH[0]) * (
+                    0.5 / self._rules.lag
+                )
+                return Command(hold, self._turn(state, self._course), self.move.phase)
+            self._course = None
         self._advance(state, stopped, dt)
 
         trajectory, lag = self._trajectory, self._rules.lag
@@ -55,7 +65,7 @@ class Follower:
             self._grounded_for = self._grounded_for + dt if settled else 0.0
             self.done = self._grounded_for >= _TOUCHDOWN_TIME
         elif self.move.kind == "wait":
-            velocity, self.done = velocity * (state.position[2] > self._rules.fence_min[2]), at_end
+            velocity, self.done = velocity * (state.position[2] > self._rules.fence.min[2]), at_end
         else:
             near = math.hypot(*error) < _ARRIVED
             self.done = at_end and near and math.hypot(*state.velocity) < _AT_REST
@@ -87,8 +97,20 @@ class Follower:
         elif isinstance(heading, np.ndarray):
             toward = heading - state.position - self._lead * state.velocity
             heading = math.atan2(toward[1], toward[0])
+        return self._turn(state, heading)
+
+    def _turn(self, state: State, heading: float) -> float:
         rate = math.remainder(heading - state.yaw, math.tau) / self._rules.lag
         return min(max(rate, -self._rules.yaw_rate), self._rules.yaw_rate)
+
+
+def _first_course(segment: Segment, rules: FlightRules) -> float | None:
+    """A drone that only sees ahead looks where it is going before it goes fast."""
+    if rules.sees_sideways or segment.move.speed <= rules.unseen_speed:
+        return None
+    offsets = segment.trajectory.positions[:, :2] - segment.move.start[:2]
+    away = offsets[np.hypot(*offsets.T) > 0.5]
+    return math.atan2(away[0, 1], away[0, 0]) if len(away) else None
 
 
 def on_ground(state: State, ground: float, rules: FlightRules) -> bool:

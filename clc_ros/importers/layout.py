@@ -26,7 +26,11 @@ class Layout:
         """Line numbers and cells, without empty rows, comments and repeats of the header."""
         for index in range(self.first_row, len(lines)):
             row = split(lines[index], self.separator)
-            if "".join(row).strip() and not row[0].lstrip().startswith(("#", "```")) and row != self.header:
+            if (
+                "".join(row).strip()
+                and not row[0].lstrip().startswith(("#", "```"))
+                and row != self.header
+            ):
                 yield index + 1, row
 
 

@@ -1,16 +1,22 @@
 """Conversions between ROS messages and the core's types, and the stack's QoS."""
 
+from array import array
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
+from pydantic.fields import FieldInfo
+from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 
+from clc_ros.core.parameters import unit_and_range
 from clc_ros.core.robot import ReflexReport, State
 from clc_ros.core.rotations import rotation, yaw_of
 from clc_ros.core.schema import Array
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+LATEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 def best_effort(depth: int) -> QoSProfile:
@@ -54,5 +60,26 @@ def reflex_report(status: Any) -> ReflexReport:
         requested=vector(status.requested),
         sent=vector(status.sent),
         speed=status.speed,
-        clearance=status.clearance,
+        obstacle_clearance=status.obstacle_clearance,
+        fence_clearance=status.fence_clearance,
+        latched=tuple(filter(None, status.latched.split(","))),
     )
+
+
+def parameter_values(parameters: Iterable[Any]) -> dict[str, Any]:
+    return {p.name: list(p.value) if isinstance(p.value, array) else p.value for p in parameters}
+
+
+def descriptor(field: FieldInfo) -> Any:
+    """The type is left open, so that 5 and 5.0 are the same."""
+    unit, low, high = unit_and_range(field)
+    text = (field.description or "") + (f" ({unit})" if unit else "")
+    result = ParameterDescriptor(description=text, dynamic_typing=True)
+    if low is not None and high is not None:
+        if field.annotation is int:
+            result.integer_range = [IntegerRange(from_value=low, to_value=high, step=1)]
+        else:
+            result.floating_point_range = [
+                FloatingPointRange(from_value=float(low), to_value=float(high))
+            ]
+    return result

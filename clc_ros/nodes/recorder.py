@@ -9,6 +9,7 @@ from nav_msgs.msg import Odometry
 from pydantic import ValidationError
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import PointCloud2
+from std_msgs.msg import String
 
 from clc_ros.core import paths
 from clc_ros.core.episode import TaskRecord
@@ -37,14 +38,28 @@ class RecorderNode(StackNode):
         self.create_subscription(
             TaskRecordMessage, "task_records", self._read_task, messages.LATCHED
         )
+        self._envelope: bytes | None = None
+        topic = self.resolve_topic_name("reflex/envelope")
+        self._recorder.clips.add_topic(topic, "std_msgs/msg/String", latched=True)
+        callback = partial(self._write, topic, self._read_envelope)
+        self.create_subscription(String, topic, callback, messages.LATEST, raw=True)
 
     def close(self) -> None:
         self._recorder.close()
 
     def _write(self, topic: str, read: Any, data: bytes) -> None:
-        self._recorder.clips.write(topic, self.get_clock().now().nanoseconds * 1e-9, data)
+        self._recorder.clips.write(topic, self._now(), data)
         if read:
             read(data)
+
+    def _read_envelope(self, data: bytes) -> None:
+        """Every clip has the envelope in force, and a change gets a clip of its own."""
+        if self._envelope not in (None, data):
+            self._recorder.clips.trigger(self._now(), "envelope_changed", "low")
+        self._envelope = data
+
+    def _now(self) -> float:
+        return float(self.get_clock().now().nanoseconds * 1e-9)
 
     def _read_odometry(self, data: bytes) -> None:
         odometry = deserialize_message(data, Odometry)

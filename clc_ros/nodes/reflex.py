@@ -1,33 +1,57 @@
-"""The reflex's node. The loop is C++; Python keeps the parameters, the reset and the latch file."""
+"""The reflex's node. The loop is C++; Python keeps parameters, the reset and what people watch."""
 
-import os
+import re
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from _clc_loop import DroneLoop
+from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
+from visualization_msgs.msg import MarkerArray
 
-from clc_ros.core.errors import UnavailableError
+from clc_ros.core.errors import InputError, UnavailableError
+from clc_ros.core.parameters import flatten
+from clc_ros.nodes import messages, reflex_display
+from clc_ros.nodes.latch_file import LatchFile
 from clc_ros.nodes.runtime import StackNode
 from clc_ros.reflex.drone import to_native
 from clc_ros.reflex.envelope import Envelope
+
+# These shape the loop's storage, subscriptions or thread.
+_NEEDS_RESTART = re.compile(
+    r"robot|shadow|realtime\..*|obstacles\.(max_points|sources\..*\.(type|topic|info_topic))"
+)
 
 
 class ReflexNode(StackNode):
     def __init__(self, name: str, parameter_files: list[Path]) -> None:
         super().__init__(name, parameter_files)
-        envelope = to_native(self.settings(Envelope, "reflex"))
-        if self.option("pausing_clock", False) is True:
-            envelope.clock_timeout = float("inf")
-        self._latch_file = self._latch_path()
-        self._saved = self._latch_file.exists()
-        if self._saved:
+        self._envelope = envelope = self.settings(Envelope, "reflex")
+        self._pausing_clock = self.option("pausing_clock", False) is True
+        self._latch = LatchFile(self.get_fully_qualified_name(), self.context.get_domain_id())
+        if self._latch.latched:
             self.get_logger().warning("the emergency stop is still latched; call reflex/reset")
+        if envelope.shadow:
+            self.get_logger().warning("shadow mode: nothing is published on cmd_vel")
         use_sim_time = self.get_parameter("use_sim_time").value
-        self._loop = DroneLoop(self.handle.pointer, envelope, use_sim_time, self._saved)
+        self._loop = DroneLoop(
+            self.handle.pointer, self._native(), use_sim_time, self._latch.latched, envelope.shadow
+        )
+        for what, reason in self._loop.make_realtime(**envelope.realtime.model_dump()).items():
+            self.get_logger().warning(f"realtime.{what} was denied: {reason}")
+
+        self._envelopes = self.create_publisher(String, "reflex/envelope", messages.LATEST)
+        self._envelopes.publish(String(data=envelope.model_dump_json()))
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._markers = self.create_publisher(MarkerArray, "reflex/markers", 1)
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self.create_timer(1.0, self._publish_diagnostics, clock=steady)
+        self.create_timer(0.1, self._publish_markers, clock=steady)
         self.create_service(Trigger, "reflex/reset", self._reset)
+        self.add_post_set_parameters_callback(self._apply)
 
     def work(self, executor: SingleThreadedExecutor) -> None:
         executor.spin_once(timeout_sec=0.01)
@@ -39,34 +63,54 @@ class ReflexNode(StackNode):
         self._save_latch()
         self._loop.close()
 
+    def check_change(self, changes: dict[str, Any]) -> None:
+        self._changed(changes)
+
+    def _changed(self, changes: dict[str, Any]) -> Envelope:
+        values = dict(flatten(self._envelope.model_dump(mode="json", exclude_none=True)))
+        for name in changes:
+            if name not in values or _NEEDS_RESTART.fullmatch(name):
+                raise InputError(f"{name} can be changed only by a restart")
+        return Envelope.from_yaml(None, overrides=values | changes)
+
+    def _apply(self, parameters: list[Any]) -> None:
+        changes = messages.parameter_values(parameters)
+        self._envelope = self._changed(changes)
+        self._loop.configure(self._native())
+        self._envelopes.publish(String(data=self._envelope.model_dump_json()))
+        self.get_logger().warning(f"the envelope has changed: {changes}")
+
+    def _native(self) -> dict[str, object]:
+        patient = {"clock_timeout": float("inf")} if self._pausing_clock else {}
+        return to_native(self._envelope) | patient
+
     def _reset(self, _: Any, response: Any) -> Any:
         response.success = self._loop.reset()
         response.message = "cleared" if response.success else "emergency_stop is still true"
         self._save_latch()
         return response
 
-    def _latch_path(self) -> Path:
-        home = Path(os.environ.get("ROS_HOME") or Path.home() / ".ros")
-        name = quote(self.get_fully_qualified_name(), safe="")
-        return home / "clc" / f"{self.context.get_domain_id()}{name}.latched"
-
     def _save_latch(self) -> None:
         latched = self._loop.latched
-        if latched == self._saved:
-            return
-        self._saved = latched
-        try:
-            self._latch_file.parent.mkdir(parents=True, exist_ok=True)
-            if latched:
-                self._latch_file.touch()
-            else:
-                self._latch_file.unlink(missing_ok=True)
-            folder = os.open(self._latch_file.parent, os.O_RDONLY)
-            os.fsync(folder)
-            os.close(folder)
-        except OSError as error:
-            self.get_logger().error(f"the latch will not survive a restart: {error}")
-        self.get_logger().warning("emergency stop latched" if latched else "emergency stop reset")
+        if latched != self._latch.latched:
+            try:
+                self._latch.save(latched)
+            except OSError as error:
+                self.get_logger().error(f"the latch will not survive a restart: {error}")
+            self.get_logger().warning(f"emergency stop {'latched' if latched else 'reset'}")
+
+    def _publish_diagnostics(self) -> None:
+        name = self.get_fully_qualified_name()
+        report = DiagnosticArray(
+            status=[reflex_display.diagnosis(name, self._loop.snapshot(), self._envelope)]
+        )
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+    def _publish_markers(self) -> None:
+        if self._markers.get_subscription_count():
+            markers = reflex_display.markers(self._loop.snapshot(), self._envelope)
+            self._markers.publish(MarkerArray(markers=markers))
 
 
 NODE = ReflexNode

@@ -51,6 +51,7 @@ class RouterNode(StackNode):
         self._router = Router(
             self._store, self.envelope(), world, task_types, self.option("seed", 0)
         )
+        self.follow_envelope(self._router.set_envelope)
         self._odometry: Any = None
         self._status: Any = None
         self._heard_at = {"odom": -math.inf, "reflex/status": -math.inf}
@@ -151,7 +152,7 @@ class RouterNode(StackNode):
 
     def _on_status(self, status: Any) -> None:
         self._status, self._heard_at["reflex/status"] = status, time.monotonic()
-        if self._run and status.cause == "emergency_stop":  # However briefly it lasts.
+        if self._run and status.latched:  # However soon it is reset.
             self._step(self._run)
 
     def _on_odometry(self, odometry: Any) -> None:

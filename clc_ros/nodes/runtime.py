@@ -3,33 +3,36 @@
 import importlib
 import itertools
 import signal
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import rclpy
-from rcl_interfaces.msg import SetParametersResult
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
 
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError
-from clc_ros.core.parameters import flatten, read_parameters
+from clc_ros.core.parameters import fields_of, flatten, read_parameters
 from clc_ros.core.setup import Setup
 from clc_ros.core.yaml_file import M
+from clc_ros.nodes import messages
 from clc_ros.reflex.envelope import Envelope
 
 signals: list[int] = []  # Received so far. Any one asks the node to end.
 
 
 class StackNode(Node):
-    """Parameters are read once, at the start. `config` names a parameter file to begin from."""
+    """`config` names a parameter file to begin from."""
 
     def __init__(self, name: str, parameter_files: list[Path]) -> None:
         super().__init__(name, automatically_declare_parameters_from_overrides=True)
-        self._given = {key: each.value for key, each in self.get_parameters_by_prefix("").items()}
+        self._given = messages.parameter_values(self.get_parameters_by_prefix("").values())
         self._parameter_files = parameter_files
 
     def option(self, name: str, default: Any) -> Any:
@@ -55,8 +58,26 @@ class StackNode(Node):
         values = read_parameters(
             model, section, self.path("config"), self.get_namespace(), self._given
         )
-        self._show(dict(flatten(values.model_dump(mode="json"))))
+        self._show(dict(flatten(values.model_dump(mode="json", exclude_none=True))))
+        for name, field in fields_of(values):
+            if self.has_parameter(name):
+                self.set_descriptor(name, messages.descriptor(field))
         return values
+
+    def follow_envelope(self, use: Callable[[Envelope], None]) -> None:
+        """Calls `use` with the envelope that the reflex has in force, and with each later one."""
+
+        def on_message(message: Any) -> None:
+            try:
+                use(Envelope.model_validate_json(message.data))
+            except ValueError as error:
+                self.get_logger().error(f"the reflex's envelope cannot be used: {error}")
+
+        self.create_subscription(String, "reflex/envelope", on_message, messages.LATEST)
+
+    def check_change(self, changes: dict[str, Any]) -> None:
+        """Raises InputError to refuse a change of parameters, all of it."""
+        raise InputError("parameters are read at the start")
 
     def work(self, executor: SingleThreadedExecutor) -> None:
         """One short turn of the main thread."""
@@ -68,7 +89,7 @@ class StackNode(Node):
     def _show(self, values: Mapping[str, Any]) -> None:
         for name, value in values.items():
             if not self.has_parameter(name):
-                self.declare_parameter(name, value)
+                self.declare_parameter(name, value, ParameterDescriptor(dynamic_typing=True))
 
 
 @contextmanager
@@ -89,6 +110,14 @@ def ros(arguments: list[str]) -> Iterator[SingleThreadedExecutor]:
         rclpy.try_shutdown()
 
 
+def _verdict(node: StackNode, parameters: list[Any]) -> Any:
+    try:
+        node.check_change(messages.parameter_values(parameters))
+    except InputError as error:
+        return SetParametersResult(successful=False, reason=str(error))
+    return SetParametersResult(successful=True)
+
+
 def _catch_signals() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda received, _: signals.append(received))
@@ -103,8 +132,7 @@ def run(name: str, arguments: list[str]) -> None:
         node: StackNode = module.NODE(name, files)
         _catch_signals()  # Gazebo takes them for itself.
         executor.add_node(node)
-        refusal = SetParametersResult(successful=False, reason="parameters are read at the start")
-        node.add_on_set_parameters_callback(lambda _: refusal)
+        node.add_on_set_parameters_callback(partial(_verdict, node))
         node.get_logger().info("ready")
         try:
             while not signals:

@@ -43,7 +43,10 @@ class SimulatorNode(StackNode):
 
         self._clock_out = self.create_publisher(Clock, "/clock", 1)
         self._odometry = self.create_publisher(Odometry, "odom", 10)
-        self._points = self.create_publisher(PointCloud2, "points", 5)
+        self._points = {
+            name: self.create_publisher(PointCloud2, each.topic, 5)
+            for name, each in self.envelope().obstacles.sensors.items()
+        }
         self._contacts = self.create_publisher(UInt32, "sim/contacts", messages.LATCHED)
         self.create_subscription(TwistStamped, "cmd_vel", self._on_command, messages.best_effort(1))
         self.create_subscription(
@@ -80,6 +83,9 @@ class SimulatorNode(StackNode):
         if not self._speed > 0:
             raise InputError(f"speed must be positive, not {self._speed}")
         envelope, world = self.envelope(), self.setup().load_world()
+        for name, sensor in envelope.obstacles.sensors.items():
+            if sensor.type != "cloud" or sensor.optical:
+                raise InputError(f"the simulator publishes only clouds with x forward, not {name}")
         if engine == "gazebo":
             from clc_ros.sim.gazebo import Gazebo
 
@@ -116,9 +122,9 @@ class SimulatorNode(StackNode):
         q = odometry.pose.pose.orientation
         q.w, q.x, q.y, q.z = reading.quaternion.tolist()
         self._odometry.publish(odometry)
-        if reading.scan is not None:
-            self._points.publish(
-                _cloud(Header(stamp=stamp, frame_id=SENSOR_FRAME), reading.cloud())
+        for name in reading.scans:
+            self._points[name].publish(
+                _cloud(Header(stamp=stamp, frame_id=SENSOR_FRAME), reading.cloud(name))
             )
         if self._simulator.contacts.count != self._contact_count:
             self._contact_count = self._simulator.contacts.count

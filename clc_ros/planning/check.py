@@ -12,12 +12,6 @@ def room_to_shapes(points: Array, world: World, rules: FlightRules, ground: bool
     return world.distance(points, ground) - rules.body
 
 
-def room_to_fence(points: Array, rules: FlightRules, floor: bool = True) -> Array:
-    below = (points - rules.fence_min)[:, : 3 if floor else 2]
-    room: Array = np.minimum(below.min(axis=1), (rules.fence_max - points).min(axis=1))
-    return room
-
-
 def objection(move: Move, trajectory: Trajectory, world: World, rules: FlightRules) -> str | None:
     """Why the trajectory must not be flown; None if it may be."""
     if move.kind == "wait":
@@ -28,7 +22,7 @@ def objection(move: Move, trajectory: Trajectory, world: World, rules: FlightRul
     needed = rules.room(speeds) + speeds * (trajectory.times[1] / 2)
     in_flight = move.phase == "flight"
     to_shapes = room_to_shapes(points, world, rules, in_flight)
-    to_fence = room_to_fence(points, rules, in_flight)
+    to_fence = rules.fence.room(points, in_flight)
     room = np.minimum(to_shapes, to_fence)
     if 0 < room[0] < rules.slack + 0.01:  # The reflex has stopped it here, and it may leave.
         needed -= rules.slack + 0.01 - room[0]

@@ -57,9 +57,7 @@ def _routes(
     """Ever tighter paths: first with room to spare at full speed, last with room to creep."""
 
     def room(points: Array) -> Array:
-        return np.minimum(
-            check.room_to_shapes(points, world, rules), check.room_to_fence(points, rules)
-        )
+        return np.minimum(check.room_to_shapes(points, world, rules), rules.fence.room(points))
 
     ends = np.array([move.start, move.goal])
     room_at_ends = room(ends) - 0.01
@@ -84,8 +82,8 @@ def _routes(
             corners = search(
                 move.start,
                 move.goal,
-                rules.fence_min,
-                rules.fence_max,
+                rules.fence.min,
+                rules.fence.max,
                 is_free,
                 until,
                 3 * seed + attempt,

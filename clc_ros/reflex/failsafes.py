@@ -23,7 +23,10 @@ def failsafe(
     fields: dict[str, Any] = {
         "action": (action_type, Field(actions[0], description="What the robot does")),
         "clear": (Literal["auto", "reset"], Field(clear, description="By itself, or by a reset")),
-        "hysteresis": (Number, quantity("s", 0, 600, "Absent for this long, it clears", hysteresis)),
+        "hysteresis": (
+            Number,
+            quantity("s", 0, 600, "Absent for this long, it clears", hysteresis),
+        ),
     }
     fields |= {name: (Number, field) for name, field in thresholds.items()}
     model = create_model("Failsafe", __base__=Model, **fields)

@@ -67,17 +67,21 @@ class Router:
         rehearsal: bool = False,
     ) -> None:
         """In a `rehearsal` no robot can move, so a skill that is only tested may be called."""
+        self._store, self._world, self._task_types = store, world, task_types
+        self._seed, self._rehearsal = seed, rehearsal
+        self._skills: dict[str, Skill] = {}
+        self._card_count = 0
+        self.set_envelope(envelope)
+
+    def set_envelope(self, envelope: Envelope) -> None:
+        world = self._world
         if abs(world.ground - envelope.column.ground) > envelope.column.roughness:
             raise InputError(
                 f"the world's ground is at {world.ground:g} m, but the envelope's column.ground is "
                 f"{envelope.column.ground:g} m, so the reflex would not let the drone land"
             )
         self.rules = envelope.flight_rules()
-        self._store, self._world, self._task_types = store, world, task_types
         self._envelope = envelope.digest()
-        self._seed, self._rehearsal = seed, rehearsal
-        self._skills: dict[str, Skill] = {}
-        self._card_count = 0
 
     def refresh(self) -> None:
         """Load what has been learned since the last call."""

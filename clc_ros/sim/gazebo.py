@@ -49,19 +49,21 @@ class Gazebo:
         self._unmapped: dict[str, str] = {}
         self._steps = _WARM_UP
         self._odometry: queue.Queue[Any] = queue.Queue()
-        self._scans: queue.Queue[Any] = queue.Queue()
+        sensors = envelope.obstacles.sensors
+        self._scans: dict[str, queue.Queue[Any]] = {name: queue.Queue() for name in sensors}
         self._touches: deque[Any] = deque()
 
         self._node = transport.Node()
         self._commands = self._node.advertise("/drone/cmd_vel", Twist)
         self._node.subscribe(Odometry, "/drone/odometry", self._odometry.put)
-        self._node.subscribe(LaserScan, "/drone/lidar", self._scans.put)
+        for index, scans in enumerate(self._scans.values()):
+            self._node.subscribe(LaserScan, f"/drone/lidar{index}", scans.put)
         self._node.subscribe(Contacts, "/drone/contacts", self._touches.append)
         text = render(
             "world.sdf.j2",
             world=world,
             frame=frame,
-            sensor=envelope.obstacles,
+            sensors=sensors.values(),
             start=(*start[:2], max(start[2], world.ground + frame.half_height)),
             step=_PHYSICS_STEP,
             gravity=GRAVITY,
@@ -76,7 +78,7 @@ class Gazebo:
         self._server = self._fixture.server()
         for _ in range(_WARM_UP):
             self._server.run(True, _SUBSTEPS, False)
-            self._reading = self._read(self._next(self._odometry, "odometry"), None)
+            self._reading = self._read(self._next(self._odometry, "odometry"), {})
 
     def step(self, velocity: Array, yaw_rate: float) -> Reading:
         self._in_flight.append((velocity, yaw_rate))
@@ -91,8 +93,9 @@ class Gazebo:
                 ground = any(name.startswith("ground::") for name in names)
                 self.contacts.touch(before.t, ground, before.velocity, before.world_from_body[2, 2])
         odometry = self._next(self._odometry, "odometry")
-        scan = self._scan() if self._steps % STEPS_PER_SCAN == 0 else None
-        self._reading = self._read(odometry, scan if self.sensor_on else None)
+        due = self._steps % STEPS_PER_SCAN == 0
+        scans = {name: self._scan(name) for name in self._scans if due}
+        self._reading = self._read(odometry, scans if self.sensor_on else {})
         return self._reading
 
     def set_obstacle(self, name: str, shape: Shape | None) -> None:
@@ -116,17 +119,17 @@ class Gazebo:
         twist.angular.z = yaw_rate
         self._commands.publish(twist)
 
-    def _read(self, odometry: Any, scan: Array | None) -> Reading:
+    def _read(self, odometry: Any, scans: dict[str, Array]) -> Reading:
         p, q, v = odometry.pose.position, odometry.pose.orientation, odometry.twist.linear
         quaternion = np.array([q.w, q.x, q.y, q.z])
         attitude = rotation(quaternion)
         position, velocity = np.array([p.x, p.y, p.z]), attitude @ [v.x, v.y, v.z]
-        return Reading(self._steps * PERIOD, position, attitude, quaternion, velocity, scan)
+        return Reading(self._steps * PERIOD, position, attitude, quaternion, velocity, scans)
 
-    def _scan(self) -> Array:
+    def _scan(self, source: str) -> Array:
         """The scan that was due in this step."""
         while True:
-            scan = self._next(self._scans, "lidar scan; is Mesa's EGL driver installed?")
+            scan = self._next(self._scans[source], "lidar scan; is Mesa's EGL driver installed?")
             if scan.header.stamp.sec + 1e-9 * scan.header.stamp.nsec > (self._steps - 1) * PERIOD:
                 break
         yaw, pitch = np.meshgrid(

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import mujoco
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from clc_ros.core.rotations import rotation
 from clc_ros.core.schema import Array, Point
@@ -14,11 +13,11 @@ from clc_ros.core.world import Shape, World
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.airframe import GRAVITY, Airframe
 from clc_ros.sim.autopilot import Autopilot
+from clc_ros.sim.scanner import Scanner
 from clc_ros.sim.simulator import PERIOD, STEPS_PER_SCAN, ContactCounter, Reading, render
 
 _PHYSICS_STEP = 0.005
 _CONTROL_STEP = 0.01
-_RAYS = 1200
 _DRAG = 0.2  # 1/s
 _GUST_TIME = 2.0  # s
 
@@ -30,13 +29,6 @@ class Conditions:
     position_noise: float = 0.005  # m
     velocity_noise: float = 0.02  # m/s
     range_noise: float = 0.01  # m
-
-
-def _directions(count: int) -> Array:
-    """Spread evenly over the sphere, on a Fibonacci spiral."""
-    z = 1 - (2 * np.arange(count) + 1) / count
-    flat = np.sqrt(1 - z * z) * np.exp(1j * np.pi * (3 - 5**0.5) * np.arange(count))
-    return np.column_stack([flat.real, flat.imag, z])
 
 
 class Sandbox:
@@ -51,7 +43,7 @@ class Sandbox:
         """A start at or below the ground stands on it."""
         self.sensor_on = True
         self.contacts = ContactCounter()
-        self._envelope, self._world = envelope, world
+        self._world = world
         self._conditions = conditions or Conditions()
         self._rng = np.random.default_rng(seed)
         self._airframe = Airframe.within(envelope)
@@ -60,10 +52,7 @@ class Sandbox:
         heading = self._rng.uniform(0, math.tau)
         self._wind = self._conditions.wind * np.array([math.cos(heading), math.sin(heading), 0.0])
         self._gust = np.zeros(3)
-        self._rays = _directions(_RAYS)
-        self._body_from_sensor = Rotation.from_euler(
-            "xyz", envelope.obstacles.mount.rpy
-        ).as_matrix()
+        self._scanners = {name: Scanner(each) for name, each in envelope.obstacles.sensors.items()}
         self._unmapped: dict[str, Shape] = {}
         self._steps = 0
         self._grounded = False
@@ -110,7 +99,7 @@ class Sandbox:
             world_from_body,
             quaternion,
             data.qvel[:3] + conditions.velocity_noise * noise[3:6],
-            self._scan(world_from_body) if scanning else None,
+            self._scans(world_from_body) if scanning else {},
         )
 
     def _build(self) -> None:
@@ -121,7 +110,6 @@ class Sandbox:
         )
         self._data = mujoco.MjData(self._model)
         self._ground = self._model.geom("ground").id
-        self._body = self._model.body("drone").id
 
     def _control(self, command: list[float]) -> None:
         data = self._data
@@ -137,19 +125,9 @@ class Sandbox:
                 self._grounded |= ground
                 self.contacts.touch(self._steps * PERIOD, ground, np.array(motion[:3]), attitude[8])
 
-    def _scan(self, world_from_body: Array) -> Array:
-        sensor = self._envelope.obstacles
-        origin = self._data.qpos[:3] + world_from_body @ sensor.mount.xyz
-        # The pattern turns from scan to scan, so that nothing hides between the rays for long.
-        cos, sin = math.cos(0.37 * self._steps), math.sin(0.37 * self._steps)
-        rays = self._rays @ np.array([[cos, sin, 0.0], [-sin, cos, 0.0], [0.0, 0.0, 1.0]])
-        in_world = rays @ (world_from_body @ self._body_from_sensor).T
-        geoms, ranges = np.empty(_RAYS, np.int32), np.empty(_RAYS)
-        mujoco.mj_multiRay(
-            *(self._model, self._data, origin, in_world.ravel(), None, True, self._body),
-            *(geoms, ranges, None, _RAYS, mujoco.mjMAXVAL),
-        )
-        hit = (ranges >= 0) & (ranges <= sensor.range)
-        noisy = ranges[hit] + self._conditions.range_noise * self._rng.standard_normal(hit.sum())
-        scan: Array = rays[hit] * noisy[:, None]
-        return scan
+    def _scans(self, world_from_body: Array) -> dict[str, Array]:
+        noise = self._conditions.range_noise
+        return {
+            name: scanner.scan(self._model, self._data, world_from_body, self._rng, noise)
+            for name, scanner in self._scanners.items()
+        }

@@ -15,7 +15,7 @@ from clc_ros.core.world import Shape
 
 PERIOD = 0.02  # s in one step
 STEPS_PER_SCAN = 5
-WORLD_FRAME, BODY_FRAME, SENSOR_FRAME = "odom", "base_link", "lidar"
+WORLD_FRAME, BODY_FRAME, SENSOR_FRAME = "odom", "base_link", "sensor"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,15 +27,15 @@ class Reading:
     world_from_body: Array  # (3, 3)
     quaternion: Array  # The same attitude: w, x, y, z.
     velocity: Array  # In the world frame.
-    scan: Array | None = None  # (N, 3) hits in the sensor's frame; None between scans.
+    scans: dict[str, Array]  # For each source that has just scanned, (N, 3) hits in its frame.
 
     @property
     def state(self) -> State:
         return State(self.t, self.position, self.velocity, yaw_of(self.world_from_body))
 
-    def cloud(self) -> bytes:
+    def cloud(self, source: str) -> bytes:
         """The scan as float32 x, y, z. An empty cloud would mean blind, so no hit is one +inf."""
-        points = self.scan if self.scan is not None and len(self.scan) else np.full(3, np.inf)
+        points = self.scans[source] if len(self.scans[source]) else np.full(3, np.inf)
         return points.astype("<f4").tobytes()
 
 

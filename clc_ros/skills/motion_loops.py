@@ -112,7 +112,7 @@ def synthesize(loop: MotionLoop, name: str, rules: FlightRules, ground: float) -
 
     sizes, speeds = np.array([(each.size, each.speed) for each in loop.motions]).T
     size, speed = _range(sizes, np.inf, "m"), _range(speeds, rules.speed, "m/s")
-    floor = max(rules.fence_min[2], ground + rules.body) + float(rules.room(speed.high[0]))
+    floor = max(rules.fence.min[2], ground + rules.body) + float(rules.room(speed.high[0]))
     lowest = round(float(floor + 0.35 - unit[:, 2].min() * size.high[0]), 1)
     parameters = {
         "size": size,
@@ -138,7 +138,7 @@ def synthesize(loop: MotionLoop, name: str, rules: FlightRules, ground: float) -
     )
     # The cases start where the largest motion lies in the middle of the fence.
     middle = (
-        np.add(rules.fence_min, rules.fence_max)
+        np.add(rules.fence.min, rules.fence.max)
         - size.high[0] * (unit.min(axis=0) + unit.max(axis=0))
     ) / 2
     start, world = np.array([*middle[:2], ground]), World(ground=ground)

@@ -1,10 +1,18 @@
-from _clc_reflex import DroneEnvelope
+from typing import Any
 
 class DroneLoop:
     latched: bool
     failure: str
     def __init__(
-        self, node: int, envelope: DroneEnvelope, use_sim_time: bool, latched: bool
+        self,
+        node: int,
+        envelope: dict[str, object],
+        use_sim_time: bool,
+        latched: bool,
+        shadow: bool,
     ) -> None: ...
     def reset(self) -> bool: ...
+    def configure(self, envelope: dict[str, object]) -> None: ...
+    def make_realtime(self, priority: int, cpu: int, lock_memory: bool) -> dict[str, str]: ...
+    def snapshot(self) -> dict[str, Any]: ...
     def close(self) -> None: ...

@@ -1,21 +1,21 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-class DroneEnvelope:
-    def __setattr__(self, name: str, value: object) -> None: ...
-
 class Decision:
     command: NDArray[np.float64]
     requested: NDArray[np.float64]
     yaw_rate: float
     clearance: float
+    obstacle_clearance: float
+    fence_clearance: float
     mode: str
     cause: str
     causes: tuple[str, ...]
 
 class DroneReflex:
     phase: str
-    def __init__(self, envelope: DroneEnvelope) -> None: ...
+    latched: tuple[str, ...]
+    def __init__(self, envelope: dict[str, object]) -> None: ...
     def step(
         self,
         t: float,
@@ -25,7 +25,22 @@ class DroneReflex:
         yaw_rate: float = 0.0,
         state_age: float = 0.0,
     ) -> Decision: ...
-    def set_obstacles(self, points: ArrayLike, stamp: float) -> None: ...
+    def set_obstacles(
+        self,
+        points: ArrayLike,
+        stamp: float,
+        source: str | None = None,
+        pose: ArrayLike | None = None,
+    ) -> None: ...
+    def set_health(
+        self,
+        stamp: float,
+        *,
+        position_std: float | None = None,
+        tilt: float | None = None,
+        battery: float | None = None,
+    ) -> None: ...
+    def sent(self, command: ArrayLike) -> None: ...
     def set_phase(self, phase: str) -> None: ...
     def emergency_stop(self) -> None: ...
     def reset(self) -> None: ...

@@ -2,9 +2,10 @@
 #include <pybind11/eigen.h>
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include "clc/drone_reflex.hpp"
-#include "convert.hpp"
+#include "envelope.hpp"
 
 namespace py = pybind11;
 using namespace pybind11::literals;
@@ -12,7 +13,22 @@ using namespace pybind11::literals;
 namespace clc {
 namespace {
 
-Decision step(DroneReflex& reflex, py::handle t, py::handle position, py::handle velocity,
+// Holds the sources' names, which the core has no use for.
+struct NamedReflex : DroneReflex {
+  explicit NamedReflex(const py::dict& envelope)
+      : DroneReflex(to_envelope(envelope)), names(py::dict(envelope["sources"]).attr("keys")()) {}
+
+  Source& named(py::handle name) {
+    if (name.is_none() && names.size() == 1) return source(0);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      if (name.equal(names[i])) return source(i);
+    }
+    throw py::value_error(py::str("source is {!r}; choose from {}").format(name, names));
+  }
+  py::list names;
+};
+
+Decision step(NamedReflex& reflex, py::handle t, py::handle position, py::handle velocity,
               py::handle command, py::handle yaw_rate, py::handle state_age) {
   DroneReflex::Input input{to_number(t), {to_vector(position), to_vector(velocity)}, std::nullopt};
   if (!command.is_none()) input.request = Request{to_vector(command), to_number(yaw_rate)};
@@ -20,40 +36,44 @@ Decision step(DroneReflex& reflex, py::handle t, py::handle position, py::handle
   return reflex.step(input);
 }
 
-void set_obstacles(DroneReflex& reflex, py::handle points, py::handle stamp) {
+std::optional<Eigen::Isometry3d> to_pose(py::handle pose) {
+  if (pose.is_none()) return std::nullopt;
+  const Array array = Array::ensure(pose);
+  if (array && array.ndim() == 2 && array.shape(0) == 4 && array.shape(1) == 4) {
+    const Eigen::Isometry3d result(Eigen::Matrix<double, 4, 4, Eigen::RowMajor>(array.data()));
+    if (result.matrix().allFinite() && result.linear().isUnitary(1e-3)) return result;
+  }
+  throw py::value_error("pose must be a rigid 4 x 4 transform from the body to the world");
+}
+
+void set_obstacles(NamedReflex& reflex, py::handle points, py::handle stamp, py::handle name,
+                   py::handle pose) {
+  Source& source = reflex.named(name);
+  source.set_blind();  // It stays so if anything below is refused.
   const Array array = Array::ensure(points);
   const bool empty = array && array.ndim() > 0 && array.shape(0) == 0;
   if (!empty && !(array && array.ndim() == 2 && array.shape(1) == 3)) {
-    reflex.obstacles().set_blind();
     const std::string found = array ? py::str(array.attr("shape")) : py::str("no numbers");
     throw py::value_error("points must have the shape (N, 3), but there are " + found);
   }
-  const double* data = array.data();
-  reflex.obstacles().assign(
-      static_cast<std::size_t>(array.shape(0)), to_number(stamp),
-      [data](std::size_t i) { return Vec3(data[3 * i], data[3 * i + 1], data[3 * i + 2]); },
-      [](const Vec3& point) { return point; });
+  source.assign(static_cast<std::size_t>(array.shape(0)), to_number(stamp), to_pose(pose),
+                [data = array.data()](std::size_t i) {
+                  return Point{data[3 * i], data[3 * i + 1], data[3 * i + 2]};
+                });
 }
 
-void set_phase(DroneReflex& reflex, const std::string& name) {
+void set_health(NamedReflex& reflex, double stamp, std::optional<double> position_std,
+                std::optional<double> tilt, std::optional<double> battery) {
+  Health& health = reflex.health();
+  health.position_std = position_std.value_or(health.position_std);
+  health.tilt = tilt.value_or(health.tilt);
+  if (battery && *battery >= 0.0) health.battery = *battery, health.battery_stamp = stamp;
+}
+
+void set_phase(NamedReflex& reflex, const std::string& name) {
   const auto phase = phase_named(name);
   if (!phase) throw py::value_error("phase is '" + name + "'; choose flight, takeoff or landing");
   reflex.set_phase(*phase);
-}
-
-void bind_envelope(py::module_& module) {
-  py::class_<DroneEnvelope> envelope(module, "DroneEnvelope");
-  envelope.def(py::init());
-#define CLC_FIELD(name) envelope.def_readwrite(#name, &DroneEnvelope::name)
-  CLC_FIELD(radius), CLC_FIELD(max_speed), CLC_FIELD(max_yaw_rate), CLC_FIELD(braking);
-  CLC_FIELD(response_time), CLC_FIELD(command_delay), CLC_FIELD(max_acceleration);
-  CLC_FIELD(min_response_time), CLC_FIELD(drift), CLC_FIELD(position_error);
-  CLC_FIELD(fence_min), CLC_FIELD(fence_max), CLC_FIELD(margin), CLC_FIELD(sensor_timeout);
-  CLC_FIELD(min_range), CLC_FIELD(max_points), CLC_FIELD(empty_is_clear), CLC_FIELD(mount_xyz);
-  CLC_FIELD(mount_rpy), CLC_FIELD(column_speed), CLC_FIELD(column_radius), CLC_FIELD(ground_top);
-  CLC_FIELD(period), CLC_FIELD(command_timeout), CLC_FIELD(state_timeout);
-  CLC_FIELD(clock_timeout);
-#undef CLC_FIELD
 }
 
 void bind_decision(py::module_& module) {
@@ -62,7 +82,9 @@ void bind_decision(py::module_& module) {
       .def_property_readonly("command", [](const Decision& d) { return to_array(d.command); })
       .def_property_readonly("requested", [](const Decision& d) { return to_array(d.requested); })
       .def_readonly("yaw_rate", &Decision::yaw_rate)
-      .def_readonly("clearance", &Decision::clearance)
+      .def_property_readonly("clearance", &Decision::clearance)
+      .def_readonly("obstacle_clearance", &Decision::obstacle_clearance)
+      .def_readonly("fence_clearance", &Decision::fence_clearance)
       .def_property_readonly("mode", mode)
       .def_property_readonly("cause", [](const Decision& d) { return d.causes.first(); })
       .def_property_readonly("causes", [](const Decision& d) { return to_names(d.causes); })
@@ -94,17 +116,24 @@ py::object solve(const Eigen::MatrixX3d& normals, const Eigen::VectorXd& bounds,
 PYBIND11_MODULE(_clc_reflex, module) {
   using namespace clc;
   py::module_::import("numpy");
-  bind_envelope(module);
   bind_decision(module);
-  py::class_<DroneReflex>(module, "DroneReflex")
-      .def(py::init<const DroneEnvelope&>())
+  py::class_<NamedReflex>(module, "DroneReflex")
+      .def(py::init<const py::dict&>())
       .def("step", &step, "t"_a, "position"_a, "velocity"_a, "command"_a, "yaw_rate"_a = 0.0,
            "state_age"_a = 0.0)
-      .def("set_obstacles", &set_obstacles, "points"_a, "stamp"_a)
+      .def("set_obstacles", &set_obstacles, "points"_a, "stamp"_a, "source"_a = py::none(),
+           "pose"_a = py::none())
+      .def("set_health", &set_health, "stamp"_a, py::kw_only(), "position_std"_a = py::none(),
+           "tilt"_a = py::none(), "battery"_a = py::none())
+      .def(
+          "sent", [](NamedReflex& reflex, py::handle command) { reflex.sent(to_vector(command)); },
+          "command"_a)
       .def("set_phase", &set_phase, "phase"_a)
-      .def("emergency_stop", &DroneReflex::emergency_stop)
-      .def("reset", &DroneReflex::reset)
-      .def_property_readonly("phase", [](const DroneReflex& reflex) {
+      .def("emergency_stop", [](NamedReflex& reflex) { reflex.emergency_stop(); })
+      .def("reset", [](NamedReflex& reflex) { reflex.reset(); })
+      .def_property_readonly("latched",
+                             [](const NamedReflex& reflex) { return to_names(reflex.latched()); })
+      .def_property_readonly("phase", [](const NamedReflex& reflex) {
         return kPhaseNames[static_cast<std::size_t>(reflex.phase())];
       });
   module.def("solve", &solve, "normals"_a, "bounds"_a, "target"_a);

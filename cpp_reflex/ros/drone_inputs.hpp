@@ -1,60 +1,45 @@
 #pragma once
 
+#include <geometry_msgs/msg/twist.h>
 #include <geometry_msgs/msg/twist_stamped.h>
 #include <nav_msgs/msg/odometry.h>
-#include <sensor_msgs/msg/point_cloud2.h>
-
-#include <array>
-#include <string_view>
+#include <sensor_msgs/msg/battery_state.h>
 
 #include "clc/drone_reflex.hpp"
 #include "clc/pose_history.hpp"
+#include "clc/scans.hpp"
+#include "fields.hpp"
 
 namespace clc {
 
-inline double to_seconds(const builtin_interfaces__msg__Time& time) {
-  return time.sec + 1e-9 * time.nanosec;
-}
-
-inline std::string_view to_view(const rosidl_runtime_c__String& text) {
-  return {text.data, text.size};
-}
-
-// A string in fixed storage. What does not fit is cut off.
-class Text {
- public:
-  void assign(std::string_view text) { size_ = 0, append(text); }
-  void append(std::string_view text) {
-    size_ += text.copy(characters_.data() + size_, characters_.size() - 1 - size_);
-    characters_[size_] = '\0';
-  }
-  std::string_view view() const { return {characters_.data(), size_}; }
-
- private:
-  std::array<char, 256> characters_{};
-  std::size_t size_ = 0;
-};
-
-// Turns messages into the reflex's world frame, which is the odometry's.
+// Turns the vehicle's messages into the reflex's world frame, which is the odometry's.
 class DroneInputs {
  public:
+  // The envelope must outlive it.
   explicit DroneInputs(const DroneEnvelope& envelope);
 
-  void read(const nav_msgs__msg__Odometry& odometry);
+  void read(const nav_msgs__msg__Odometry& odometry, Health& health);
+  void read(const sensor_msgs__msg__BatteryState& battery, double now, Health& health);
   // A request that cannot be trusted comes back as NaN, on which the reflex stops.
   Request read(const geometry_msgs__msg__TwistStamped& command, double now) const;
-  void read(const sensor_msgs__msg__PointCloud2& cloud, Obstacles& obstacles) const;
+  // Without a header, a command is relative to the heading.
+  Request read(const geometry_msgs__msg__Twist& command) const;
 
   const State& state() const { return latest_.state; }
   double stamp() const { return latest_.stamp; }
   std::string_view world_frame() const { return world_frame_.view(); }
+  // Any frame but the odometry's two is taken for the sensor's own.
+  Frame frame_named(std::string_view name) const;
+  std::optional<Eigen::Isometry3d> world_from_body(double stamp) const {
+    return poses_.world_from_body(stamp, envelope_.state_timeout);
+  }
 
  private:
-  DroneEnvelope envelope_;
-  Eigen::Isometry3d body_from_sensor_;
+  const DroneEnvelope& envelope_;
   PoseHistory::Sample latest_;
   PoseHistory poses_;
   Text world_frame_, body_frame_;
+  bool battery_in_percent_ = false;
 };
 
 }  // namespace clc

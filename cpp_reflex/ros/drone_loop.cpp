@@ -1,44 +1,35 @@
 #include "drone_loop.hpp"
 
-#include <chrono>
-#include <cstring>
-
 namespace clc {
 namespace {
 
-template <class Clock>
-double seconds_on() {
-  return std::chrono::duration<double>(Clock::now().time_since_epoch()).count();
-}
-double steady() { return seconds_on<std::chrono::steady_clock>(); }
+constexpr double kSnapshotPeriod = 0.05;
+constexpr std::size_t kMaxSubscriptions = 9 + 2 * kMaxSources;
 
-// The text must be followed by a zero, and must outlive the message.
-rosidl_runtime_c__String borrow(std::string_view text) {
-  return {const_cast<char*>(text.data()), text.size(), text.size() + 1};
+std::vector<std::string> names_of(const std::vector<SensorTopics>& sensors) {
+  std::vector<std::string> names;
+  for (const SensorTopics& sensor : sensors) names.push_back(sensor.name);
+  return names;
 }
-
-geometry_msgs__msg__Vector3 to_message(const Vec3& v) { return {v.x(), v.y(), v.z()}; }
 
 }  // namespace
 
-DroneLoop::DroneLoop(rcl_node_t* node, const DroneEnvelope& envelope, bool use_sim_time,
-                     bool latched)
-    : envelope_(envelope),
-      reflex_(envelope),
-      inputs_(envelope),
+DroneLoop::DroneLoop(rcl_node_t* node, const DroneEnvelope& envelope, const Options& options)
+    : reflex_(envelope),
+      inputs_(reflex_.envelope()),
+      outputs_(node, names_of(options.sensors), options.shadow),
+      shadow_(options.shadow),
+      button_(node, options.latched),
       odometry_(node, CLC_MESSAGE_TYPE(nav_msgs, Odometry), "odom", qos(10, false)),
-      points_(node, CLC_MESSAGE_TYPE(sensor_msgs, PointCloud2), "points", qos(1, false)),
       requests_(node, CLC_MESSAGE_TYPE(geometry_msgs, TwistStamped), "cmd_vel_in", qos(1, false)),
+      plain_requests_(node, CLC_MESSAGE_TYPE(geometry_msgs, Twist), "cmd_vel_in_unstamped",
+                      qos(1, false)),
+      battery_(node, CLC_MESSAGE_TYPE(sensor_msgs, BatteryState), "battery", qos(1, false)),
       phase_(node, CLC_MESSAGE_TYPE(std_msgs, String), "reflex/phase", qos(1, false)),
-      stop_best_effort_(node, CLC_MESSAGE_TYPE(std_msgs, Bool), "emergency_stop", qos(10, false)),
-      stop_reliable_(node, CLC_MESSAGE_TYPE(std_msgs, Bool), "emergency_stop", qos(10, true)),
-      stop_latched_(node, CLC_MESSAGE_TYPE(std_msgs, Bool), "emergency_stop", qos(10, true, true)),
-      commands_(node, CLC_MESSAGE_TYPE(geometry_msgs, TwistStamped), "cmd_vel", qos(10, true)),
-      status_(node, CLC_MESSAGE_TYPE(clc, ReflexStatus), "reflex/status", qos(50, true)),
-      wait_set_(node->context, 8),
-      clock_moved_at_(steady()),
-      stop_state_(latched ? kLatched : kClear) {
-  if (use_sim_time) {
+      wait_set_(node->context, kMaxSubscriptions),
+      clock_moved_at_(seconds_now()) {
+  for (const SensorTopics& topics : options.sensors) sensors_.emplace_back(node, topics);
+  if (options.use_sim_time) {
     clock_.emplace(node, CLC_MESSAGE_TYPE(rosgraph_msgs, Clock), "/clock", qos(1, false));
   }
   thread_ = std::thread([this] { run(); });
@@ -50,8 +41,9 @@ DroneLoop::~DroneLoop() {
 }
 
 bool DroneLoop::reset() {
-  StopState expected = kLatched;
-  return stop_state_.compare_exchange_strong(expected, kClear) || expected == kClear;
+  if (!button_.reset()) return false;
+  reset_wanted_ = true;
+  return true;
 }
 
 void DroneLoop::run() {
@@ -62,101 +54,108 @@ void DroneLoop::run() {
     failed_ = true;
   }
   // Many receivers keep the last velocity for ever.
-  publish(Decision{}, now(), steady());
+  publish(Decision{}, now(), seconds_now());
 }
 
 void DroneLoop::spin_once() {
-  wait_set_.wait(std::max(0.0, decided_at_ + envelope_.period - steady()), &odometry_, &points_,
-                 &requests_, &phase_, &stop_best_effort_, &stop_reliable_, &stop_latched_,
-                 clock_ ? &*clock_ : nullptr);
-  const double woke = steady();
+  wait();
+  const double woke = seconds_now();
   if (clock_) {
     wait_set_.drain(*clock_, [&](const auto& message, const auto&) {
       if (to_seconds(message.clock) != sim_time_) clock_moved_at_ = woke;
       sim_time_ = to_seconds(message.clock);
     });
   }
-  if (take_emergency_stops()) decide(std::nullopt, woke);  // Ahead of a cloud, which takes time.
+  if (reset_wanted_.exchange(false)) reflex_.reset();
+  button_.take(wait_set_);
+  if (button_.latched()) {
+    reflex_.emergency_stop();
+    // Ahead of the scans, which take time.
+    if (!reflex_.latched().has(Cause::kEmergencyStop)) decide(std::nullopt, woke);
+  }
 
-  bool news = false;
-  std::optional<Request> request;
-  wait_set_.drain(odometry_, [&](const auto& message, const auto&) { inputs_.read(message); });
-  wait_set_.drain(phase_, [&](const auto& message, const auto&) {
-    reflex_.set_phase(phase_named(to_view(message.data)).value_or(Phase::kFlight));
-  });
-  wait_set_.drain(points_, [&](const auto& message, const auto&) {
-    inputs_.read(message, reflex_.obstacles());
-    news = true;
-  });
-  wait_set_.drain(
-      requests_, [&](const auto& message, const auto&) { request = inputs_.read(message, now()); });
-
+  next_envelope_.try_take([&](const DroneEnvelope& envelope) { reflex_.configure(envelope); });
+  const bool news = take_sensors();
+  const std::optional<Request> request = take_request();
   // Simulated time may run faster than the steady clock, or stand still.
-  const bool due = steady() - decided_at_ >= envelope_.period ||
-                   std::abs(now() - decided_time_) >= envelope_.period - 1e-6;
+  const double period = reflex_.envelope().period;
+  const bool due =
+      seconds_now() - decided_at_ >= period || std::abs(now() - decided_time_) >= period - 1e-6;
   if (news || request || due) decide(request, woke);
 }
 
-// True if the stop has just latched.
-bool DroneLoop::take_emergency_stops() {
-  const auto take = [&](const std_msgs__msg__Bool& message, const rmw_message_info_t& info) {
-    // Up to three subscriptions deliver each message, in any order. Only the first copy counts.
-    auto& seen = stop_seen_;
-    const auto sent = info.source_timestamp;
-    if (sent != 0 && std::find(seen.begin(), seen.end(), sent) != seen.end()) return;
-    seen[stop_count_++ % seen.size()] = sent;
-    StopState pressed = kPressed;
-    if (message.data) {
-      stop_state_ = kPressed;
-    } else {
-      stop_state_.compare_exchange_strong(pressed, kLatched);
-    }
-  };
-  // The reliable ones keep the order and leave no gaps, so they go first.
-  for (auto* source : {&stop_latched_, &stop_reliable_, &stop_best_effort_}) {
-    wait_set_.drain(*source, take);
+void DroneLoop::wait() {
+  const double left = decided_at_ + reflex_.envelope().period - seconds_now();
+  wait_set_.wait(std::max(0.0, left), [&](auto add) {
+    add(odometry_.handle), add(requests_.handle), add(plain_requests_.handle);
+    add(battery_.handle), add(phase_.handle);
+    if (clock_) add(clock_->handle);
+    button_.for_each_subscription(add);
+    for (const Sensor& sensor : sensors_) sensor.for_each_subscription(add);
+  });
+}
+
+// True if something came that may be a hazard.
+bool DroneLoop::take_sensors() {
+  bool news = false;
+  Health& health = reflex_.health();
+  wait_set_.drain(odometry_,
+                  [&](const auto& message, const auto&) { inputs_.read(message, health); });
+  wait_set_.drain(battery_, [&](const auto& message, const auto&) {
+    inputs_.read(message, now(), health);
+    news = true;
+  });
+  for (std::size_t i = 0; i < sensors_.size(); ++i) {
+    news |= sensors_[i].take(wait_set_, inputs_, reflex_.source(i));
   }
-  const bool was_latched = reflex_.latched();
-  latched() ? reflex_.emergency_stop() : reflex_.reset();
-  return reflex_.latched() && !was_latched;
+  return news;
+}
+
+std::optional<Request> DroneLoop::take_request() {
+  wait_set_.drain(phase_, [&](const auto& message, const auto&) {
+    reflex_.set_phase(phase_named(to_view(message.data)).value_or(Phase::kFlight));
+  });
+  std::optional<Request> request;
+  wait_set_.drain(
+      requests_, [&](const auto& message, const auto&) { request = inputs_.read(message, now()); });
+  wait_set_.drain(plain_requests_,
+                  [&](const auto& message, const auto&) { request = inputs_.read(message); });
+  return request;
 }
 
 void DroneLoop::decide(const std::optional<Request>& request, double woke) {
+  const DroneEnvelope& envelope = reflex_.envelope();
   const double t = now();
-  const bool stalled = clock_ && woke - clock_moved_at_ > envelope_.clock_timeout;
-  publish(reflex_.step({t, inputs_.state(), request, t - inputs_.stamp(), stalled}), t, woke);
+  Causes faults;
+  faults.add(Cause::kClock, clock_ && woke - clock_moved_at_ > envelope.clock_timeout);
+  faults.add(Cause::kDeadlineMissed,
+             decided_time_ > 0.0 && t - decided_time_ > envelope.period + envelope.deadline);
+  const Decision decision =
+      reflex_.step({t, inputs_.state(), request, t - inputs_.stamp(), faults});
+  if (shadow_) reflex_.sent(decision.requested);
+  const double latency = publish(decision, t, woke);
   decided_at_ = woke;
   decided_time_ = t;
+
+  if (woke - snapshot_at_ < kSnapshotPeriod) return;
+  snapshot_at_ = woke;
+  snapshot_.try_write([&](Snapshot& snapshot) {
+    snapshot.decision = decision;
+    snapshot.latched = reflex_.latched();
+    snapshot.cone = reflex_.filter().cone();
+    snapshot.barriers = reflex_.filter().barriers().nearest();
+    snapshot.frame.assign(inputs_.world_frame());
+    snapshot.latency = latency;
+  });
 }
 
-void DroneLoop::publish(const Decision& decision, double t, double woke) {
-  const std::int64_t nanoseconds = std::llround(t * 1e9);
-  const std_msgs__msg__Header header{{static_cast<std::int32_t>(nanoseconds / 1'000'000'000),
-                                      static_cast<std::uint32_t>(nanoseconds % 1'000'000'000)},
-                                     borrow(inputs_.world_frame())};
-  commands_.publish({header, {to_message(decision.command), {0.0, 0.0, decision.yaw_rate}}});
-
-  clc__msg__ReflexStatus status{};
-  status.latency = steady() - woke;
-  Text causes;
-  decision.causes.for_each([&](const char* name) {
-    causes.append(causes.view().empty() ? "" : ",");
-    causes.append(name);
-  });
-  status.header = header;
-  status.mode = borrow(kModeNames[static_cast<std::size_t>(decision.mode)]);
-  status.cause = borrow(decision.causes.first());
-  status.causes = borrow(causes.view());
-  status.phase = borrow(kPhaseNames[static_cast<std::size_t>(reflex_.phase())]);
-  status.requested = to_message(decision.requested);
-  status.sent = to_message(decision.command);
-  status.speed = inputs_.state().velocity.norm();
-  status.clearance = decision.clearance;
-  status_.publish(status);
+double DroneLoop::publish(const Decision& decision, double t, double woke) {
+  const double speed = inputs_.state().velocity.norm();
+  return outputs_.publish(decision, reflex_, t, inputs_.world_frame(), speed, woke);
 }
 
 double DroneLoop::now() const {
-  return clock_ ? sim_time_ : seconds_on<std::chrono::system_clock>();
+  return clock_ ? sim_time_ : seconds_now<std::chrono::system_clock>();
 }
 
 }  // namespace clc

@@ -122,10 +122,13 @@ class WaitSet {
   WaitSet& operator=(const WaitSet&) = delete;
   ~WaitSet() { discard(rcl_wait_set_fini(&set_)); }
 
-  template <class... Subscriptions>
-  void wait(double seconds, const Subscriptions*... subscriptions) {
+  // `for_each(add)` calls `add` with the handle of each subscription to wait on.
+  template <class ForEach>
+  void wait(double seconds, ForEach for_each) {
     require(rcl_wait_set_clear(&set_), "wait set");
-    (add(subscriptions ? &subscriptions->handle : nullptr), ...);
+    for_each([&](const rcl_subscription_t& handle) {
+      require(rcl_wait_set_add_subscription(&set_, &handle, nullptr), "wait set");
+    });
     const rcl_ret_t result = rcl_wait(&set_, static_cast<std::int64_t>(seconds * 1e9));
     if (result != RCL_RET_TIMEOUT) require(result, "waiting for messages");
   }
@@ -139,10 +142,6 @@ class WaitSet {
   }
 
  private:
-  void add(const rcl_subscription_t* subscription) {
-    if (subscription) require(rcl_wait_set_add_subscription(&set_, subscription, nullptr), "wait");
-  }
-
   rcl_wait_set_t set_ = rcl_get_zero_initialized_wait_set();
 };
 

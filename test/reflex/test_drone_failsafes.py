@@ -50,7 +50,9 @@ def test_bad_values_stop_it_and_never_raise(reflex, bad):
     assert reflex.step(0.08, HERE, STILL, AHEAD).mode == "pass"
 
 
-def test_any_numbers_give_a_finite_command_within_the_limit(reflex):
+def test_any_numbers_give_a_finite_command_within_the_limit():
+    lenient = ("position_jump", "controller_unresponsive", "weak_braking")
+    reflex = DroneReflex(envelope(**{f"failsafes__{each}__action": "filter" for each in lenient}))
     rng = np.random.default_rng(1)
     odd = [0.0, -0.0, 1e-320, 1e-9, 1.0, -3.0, 19.99, 999.0, 1e150, -1.7e308, NAN, INF]
     followed = 0

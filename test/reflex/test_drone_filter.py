@@ -21,9 +21,11 @@ def push(start, vehicle, points, request, seconds=10, wind=(0, 0, 0), **limits):
 
 
 def test_steering_at_obstacles_and_the_fence_breaches_no_margin():
-    rooms = [adversarial_run(seed)[0] for seed in range(200)]
+    rooms, runs = zip(*map(adversarial_run, range(200)), strict=True)
     assert min(rooms) >= 0
-    assert np.median(rooms) < 0.35  # They did get there.
+    assert np.median(rooms) < 0.35  # They did get there, and no false alarm held them back.
+    causes = {cause for run in runs for each in run.decisions for cause in each.causes}
+    assert causes == {"obstacle", "keep_out", "geofence", "speed_limit"}
 
 
 def test_the_campaign_catches_overstated_braking():

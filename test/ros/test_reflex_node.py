@@ -4,8 +4,6 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from rcl_interfaces.msg import Parameter, ParameterValue
-from rcl_interfaces.srv import SetParameters
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
 from rosgraph_msgs.msg import Clock
 from scipy.spatial.transform import Rotation
@@ -37,6 +35,7 @@ def test_the_graph_shows_one_node_with_the_documented_topics(robot):
         }
 
     inputs = {"odom", "points", "cmd_vel_in", "emergency_stop", "reflex/phase"}
+    inputs |= {"cmd_vel_in_unstamped", "battery"}
     wait_until(lambda: ("reflex", robot.namespace) in robot.node.get_node_names_and_namespaces())
     wait_until(lambda: names(robot.node.get_subscriber_names_and_types_by_node) == inputs)
     assert {"cmd_vel", "reflex/status"} <= names(robot.node.get_publisher_names_and_types_by_node)
@@ -180,15 +179,6 @@ def test_the_latch_survives_a_kill(robot):
 def test_its_last_word_is_stop(robot, number):
     assert robot.stop(number) == 0
     robot.sends(STOP)
-
-
-def test_a_parameter_change_is_refused_and_not_ignored(robot):
-    change = Parameter(name="vehicle.max_speed", value=ParameterValue(type=3, double_value=1.0))
-    assert (
-        not robot.call("reflex/set_parameters", SetParameters, parameters=[change])
-        .results[0]
-        .successful
-    )
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def trial(engine, envelope, site):
     seen["speed"], seen["stop"] = fast[-1].velocity[0], (braked[-1].position - fast[-1].position)
     seen["tilt"] = max(np.arccos(each.world_from_body[2, 2]) for each in fast)
     hits = np.vstack(
-        [r.scan @ r.world_from_body.T + r.position for r in fast if r.scan is not None]
+        [r.scans["points"] @ r.world_from_body.T + r.position for r in fast if r.scans]
     )
     on_mast = hits[(hits[:, 2] > 0.5) & (hits[:, 2] < 6.5)]
     seen["mast"] = np.linalg.norm(on_mast[:, :2] - (-8, 6), axis=1)

@@ -94,11 +94,16 @@ class Robot(Peer):
 
     def __init__(self, *ros_arguments):
         super().__init__(new_namespace())
-        self._arguments = [*ros_arguments, "-r", f"__ns:={self.namespace}"]
+        # This robot never moves, whatever it is told.
+        patient = ("-p", "failsafes.controller_unresponsive.limit:=50")
+        self._arguments = [*ros_arguments, *patient, "-r", f"__ns:={self.namespace}"]
         self.position, self.body_velocity, self.attitude = (0, 0, 3), (0, 0, 0), (0, 0, 0, 1)
         self.cloud = cloud([(15, 15, 3)])
         self.request, self.frame, self.stamp_offset = (1, 0, 0), "odom", 0.0
         self.status = self.command = None
+        self.variance = 0.0
+        self.others = {}  # Further messages to stream, by topic.
+        self._publishers = {}
         node = self.node
         self._odometry = node.create_publisher(Odometry, "odom", qos_profile_sensor_data)
         self._points = node.create_publisher(PointCloud2, "points", 1)
@@ -149,10 +154,17 @@ class Robot(Peer):
             p.x, p.y, p.z = map(float, position)
             q.x, q.y, q.z, q.w = map(float, self.attitude)
             v.x, v.y, v.z = map(float, self.body_velocity)
+            odometry.pose.covariance[7] = self.variance
             self._odometry.publish(odometry)
         if (points := self.cloud) is not None:
             points.header.stamp = stamp
             self._points.publish(points)
+        for topic, message in list(self.others.items()):
+            if topic not in self._publishers:
+                self._publishers[topic] = self.node.create_publisher(type(message), topic, 1)
+            if hasattr(message, "header"):
+                message.header.stamp = stamp
+            self._publishers[topic].publish(message)
         if (request := self.request) is not None:
             twist = TwistStamped()
             twist.header.stamp, twist.header.frame_id = stamp, self.frame

@@ -16,7 +16,10 @@ def check_tasks(story):
     assert [each["mode"] for each in tasks[8:]].count("skill") >= 3
     assert tasks[11]["mode"] == "interpreter"
     assert "height 5.5 is outside its verified range" in tasks[11]["reason"]
-    assert [each["interventions"] for each in tasks] == [[]] * 12 + [["obstacle"], ["sensor_stale"]]
+    assert [each["interventions"][:1] for each in tasks] == [[]] * 12 + [
+        ["obstacle"],
+        ["sensor_stale"],
+    ]
 
 
 def check_clips(story):

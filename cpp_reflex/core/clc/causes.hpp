@@ -6,37 +6,37 @@
 namespace clc {
 
 // Why the reflex changed a command, highest rank first: faults, and then barriers and limits.
-#define CLC_CAUSES(X)                                  \
-  X(kEmergencyStop, "emergency_stop")                  \
-  X(kClock, "clock")                                   \
-  X(kStateInvalid, "state_invalid")                    \
-  X(kStateStale, "state_stale")                        \
-  X(kBatteryCritical, "battery_critical")              \
-  X(kPositionJump, "position_jump")                    \
-  X(kLocalisationUncertain, "localisation_uncertain")  \
-  X(kTilt, "tilt")                                     \
+#define CLC_CAUSES(X)                                   \
+  X(kEmergencyStop, "emergency_stop")                   \
+  X(kClock, "clock")                                    \
+  X(kStateInvalid, "state_invalid")                     \
+  X(kStateStale, "state_stale")                         \
+  X(kBatteryCritical, "battery_critical")               \
+  X(kPositionJump, "position_jump")                     \
+  X(kLocalisationUncertain, "localisation_uncertain")   \
+  X(kTilt, "tilt")                                      \
   X(kControllerUnresponsive, "controller_unresponsive") \
-  X(kWeakBraking, "weak_braking")                      \
-  X(kHoverTimeout, "hover_timeout")                    \
-  X(kSensorBlind, "sensor_blind")                      \
-  X(kSensorStale, "sensor_stale")                      \
-  X(kPeopleStale, "people_stale")                      \
-  X(kBatteryStale, "battery_stale")                    \
-  X(kDeadlineMissed, "deadline_missed")                \
-  X(kCommandInvalid, "command_invalid")                \
-  X(kCommandStale, "command_stale")                    \
-  X(kPerson, "person")                                 \
-  X(kObstacle, "obstacle")                             \
-  X(kSelfCollision, "self_collision")                  \
-  X(kKeepOut, "keep_out")                              \
-  X(kGeofence, "geofence")                             \
-  X(kWorkspace, "workspace")                           \
-  X(kJointLimit, "joint_limit")                        \
-  X(kUnseen, "unseen")                                 \
-  X(kToolSpeed, "tool_speed")                          \
-  X(kSpeedLimit, "speed_limit")                        \
-  X(kAccelerationLimit, "acceleration_limit")          \
-  X(kYawRateLimit, "yaw_rate_limit")                   \
+  X(kWeakBraking, "weak_braking")                       \
+  X(kHoverTimeout, "hover_timeout")                     \
+  X(kSensorBlind, "sensor_blind")                       \
+  X(kSensorStale, "sensor_stale")                       \
+  X(kPeopleStale, "people_stale")                       \
+  X(kBatteryStale, "battery_stale")                     \
+  X(kDeadlineMissed, "deadline_missed")                 \
+  X(kCommandInvalid, "command_invalid")                 \
+  X(kCommandStale, "command_stale")                     \
+  X(kPerson, "person")                                  \
+  X(kObstacle, "obstacle")                              \
+  X(kSelfCollision, "self_collision")                   \
+  X(kKeepOut, "keep_out")                               \
+  X(kGeofence, "geofence")                              \
+  X(kWorkspace, "workspace")                            \
+  X(kJointLimit, "joint_limit")                         \
+  X(kUnseen, "unseen")                                  \
+  X(kToolSpeed, "tool_speed")                           \
+  X(kSpeedLimit, "speed_limit")                         \
+  X(kAccelerationLimit, "acceleration_limit")           \
+  X(kYawRateLimit, "yaw_rate_limit")                    \
   X(kBatteryLow, "battery_low")
 
 #define CLC_ENUMERATOR(enumerator, name) enumerator,

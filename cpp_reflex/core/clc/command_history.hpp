@@ -11,8 +11,7 @@ namespace clc {
 // The commands of the last `window` seconds, each in force until the next.
 class CommandHistory {
  public:
-  explicit CommandHistory(double window) : resolution_(window / (kCapacity / 2 - 2)) {}
-
+  void set_window(double window) { resolution_ = window / (kCapacity / 2 - 2); }
   void clear() { size_ = 0; }
 
   void push(double t, const Vec3& command) {
@@ -27,6 +26,14 @@ class CommandHistory {
     ++end_;
     size_ = std::min(size_ + 1, kCapacity);
     back(0) = {t, command};
+  }
+
+  // The command in force at `t`, or `otherwise` if none is known.
+  Vec3 at(double t, const Vec3& otherwise) const {
+    for (std::size_t age = 0; age < size_; ++age) {
+      if (back(age).since <= t) return back(age).command;
+    }
+    return otherwise;
   }
 
   // The state once the vehicle has carried out what was sent between `from` and `to`.
@@ -56,7 +63,7 @@ class CommandHistory {
   std::array<Entry, kCapacity> entries_;
   std::size_t end_ = 0;
   std::size_t size_ = 0;
-  double resolution_;
+  double resolution_ = 0.0;
 };
 
 }  // namespace clc

@@ -14,6 +14,7 @@ struct Cone {
   Vec3 apex = Vec3::Zero();
   Vec3 axis = Vec3::Zero();  // A unit vector, or zero at rest.
   double length = 0.0;
+  double duration = 0.0;  // Until an eighth of the speed at the knee is left, at most.
   double drift = 0.0;
   double lean = 0.0;  // How far the nearest section lies ahead of a point, per metre beside.
 
@@ -23,6 +24,7 @@ struct Cone {
     const double speed = state.velocity.norm();
     if (speed > 1e-12) axis = state.velocity / speed;
     length = brakes.stopping_distance(speed);
+    duration = speed / brakes.acceleration + 2.0 * brakes.lag;
   }
 
   Vec3 at(double along) const { return apex + along * axis; }
@@ -33,15 +35,13 @@ struct Cone {
     double distance;  // From the cone's surface; negative inside it.
   };
 
-  // Takes scalars so that a loop over it vectorises.
-  Nearest nearest(double x, double y, double z) const {
-    const double dx = x - apex.x(), dy = y - apex.y(), dz = z - apex.z();
-    const double ahead = dx * axis.x() + dy * axis.y() + dz * axis.z();
-    const double beside2 = std::max(0.0, dx * dx + dy * dy + dz * dz - ahead * ahead);
-    const double along = std::min(length, std::max(0.0, ahead + lean * std::sqrt(beside2)));
+  Nearest nearest(const Vec3& point) const {
+    const Vec3 offset = point - apex;
+    const double ahead = offset.dot(axis);
+    const double beside2 = std::max(0.0, offset.squaredNorm() - ahead * ahead);
+    const double along = std::clamp(ahead + lean * std::sqrt(beside2), 0.0, length);
     return {along, std::sqrt(beside2 + (ahead - along) * (ahead - along)) - drift * along};
   }
-  Nearest nearest(const Vec3& point) const { return nearest(point.x(), point.y(), point.z()); }
 
   // The same for the half-space `outward · x ≥ offset`.
   Nearest nearest(const Vec3& outward, double offset) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
@@ -28,7 +29,12 @@ struct Decision {
   Mode mode = Mode::kStop;
   Causes causes;
   Vec3 requested = Vec3::Zero();  // The request in force; zero when there is none.
-  double clearance = kNaN;        // From the braking cone to the nearest margin.
+  // From the braking cone to the nearest margin of each kind. NaN if it was not measured.
+  double obstacle_clearance = kNaN;
+  double fence_clearance = kNaN;
+  unsigned failed_sources = 0;  // A bit for each.
+
+  double clearance() const { return std::min(obstacle_clearance, fence_clearance); }
 };
 
 }  // namespace clc

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include "clc/decision.hpp"
+#include "clc/drone_faults.hpp"
 #include "clc/drone_filter.hpp"
 #include "clc/hover.hpp"
 
@@ -21,43 +23,59 @@ class DroneReflex {
     State state;
     std::optional<Request> request;  // Nothing: no new request has arrived.
     double state_age = 0.0;
-    bool clock_stalled = false;
+    Causes faults{};  // Those that only the caller can know of.
   };
 
-  // How far a stamp may lie ahead of the clock before that is a fault.
-  static constexpr double kClockSkew = 0.1;
-
   explicit DroneReflex(const DroneEnvelope& envelope);
+  DroneReflex(const DroneReflex&) = delete;
+  DroneReflex& operator=(const DroneReflex&) = delete;
 
   Decision step(const Input& input) noexcept;
+  // Says that this went to the vehicle in place of the last step's command.
+  void sent(const Vec3& command);
 
-  Obstacles& obstacles() { return obstacles_; }
+  const DroneEnvelope& envelope() const { return envelope_; }
+  // False, and nothing changes, if the new envelope would need other storage.
+  bool configure(const DroneEnvelope& envelope);
+
+  Source& source(std::size_t index) { return sources_[index]; }
+  Health& health() { return health_; }
+  const DroneFilter& filter() const { return filter_; }
   Phase phase() const { return phase_; }
   void set_phase(Phase phase);
-  bool latched() const { return latched_; }
-  void emergency_stop() { latched_ = true; }
-  // Clears the latch and forgets the request, so that motion needs a new one.
+
+  void emergency_stop() { stop_pressed_ = true; }
+  Causes latched() const { return failsafes_.latched(); }
+  // Clears every latch and forgets the request, so that motion needs a new one.
   void reset();
 
  private:
   bool advance_clock(double t);
-  Causes faults(const Input& input, bool clock_ok) const;
-  DroneFilter::Situation situation(const Input& input);
+  Causes faults(const Input& input, bool clock_ok, Decision& decision);
+  DroneFilter::Situation situation(const Input& input, Phase phase);
   bool airborne(const State& state) const;
   void follow(const Input& input, Decision& decision);
   void hover(const Input& input, Decision& decision);
+  void land(const Input& input, Decision& decision);
+  DroneFilter::Result apply(const DroneFilter::Situation& now, const Vec3& request,
+                            Decision& decision);
 
   DroneEnvelope envelope_;
-  Obstacles obstacles_;
+  std::vector<Source> sources_;
   CommandHistory history_;
   DroneFilter filter_;
+  Failsafes failsafes_;
+  StateMonitor monitor_;
+  Health health_;
   Hover hover_;
 
   Request request_{Vec3::Zero(), 0.0};
   double requested_at_ = -kInfinity;
   double last_step_ = -kInfinity;
+  double elapsed_ = 0.0;  // Between the last two steps.
   double hold_;
-  bool latched_ = false;
+  double hovered_for_ = 0.0;
+  bool stop_pressed_ = false;
   Phase phase_ = Phase::kFlight;
   std::optional<Vec3> column_;  // Where the take-off or landing began.
 };

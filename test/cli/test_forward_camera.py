@@ -1,0 +1,18 @@
+"""The drone's story with one depth camera of 87° by 58° as its only sensor."""
+
+from support.story import check_tasks
+
+from clc_ros.core import paths
+from clc_ros.core.setup import Setup
+from clc_ros.demo.drone import play
+from clc_ros.demo.embedded import EmbeddedStack
+
+
+def test_the_story_passes(tmp_path):
+    keys = ["timeout: 0.5", "fov: [1.518, 1.012]", "min_range: 0.2", "mount: {xyz: [0.1, 0, 0]}"]
+    camera = "\n      ".join(keys)
+    config = tmp_path / "camera.yaml"
+    config.write_text(paths.DRONE_CONFIG.read_text().replace("timeout: 0.5", camera))
+    with EmbeddedStack(Setup(config, paths.DEMO_WORLD, store=tmp_path), seed=2) as stack:
+        tasks = [each.model_dump() for each in play(stack, 2, print)]
+        check_tasks({"tasks": tasks, "contacts": stack.contacts})

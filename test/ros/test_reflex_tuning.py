@@ -1,0 +1,109 @@
+"""Live parameters, shadow mode, and what people watch."""
+
+import json
+import os
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.srv import DescribeParameters, SetParametersAtomically
+from rclpy.parameter import Parameter
+from std_msgs.msg import String
+from support.ros_robot import Robot, cloud, wait_until
+from visualization_msgs.msg import MarkerArray
+
+from clc_ros.core import paths
+from clc_ros.nodes.messages import LATEST
+
+pytestmark = pytest.mark.ros
+
+FILE = ("--params-file", str(paths.DRONE_CONFIG))
+
+
+@pytest.fixture
+def robot():
+    with closing(Robot(*FILE)) as made:
+        made.sends((1, 0, 0))
+        yield made
+
+
+def change(peer, **values):
+    parameters = [
+        Parameter(name.replace("__", "."), value=value).to_parameter_msg()
+        for name, value in values.items()
+    ]
+    return peer.call(
+        "reflex/set_parameters_atomically", SetParametersAtomically, parameters=parameters
+    ).result
+
+
+def listen(robot, kind, topic, qos=1):
+    heard = []
+    robot.node.create_subscription(kind, topic, heard.append, qos)
+    return heard
+
+
+def test_a_change_takes_effect_whole_or_not_at_all(robot):
+    envelopes = listen(robot, String, "reflex/envelope", LATEST)
+    for bad, reason in [
+        ({"geofence__max": [20.0, 20.0, 0.1]}, "min must be below max"),
+        ({"obstacles__max_points": 5}, "only by a restart"),
+        ({"vehicle__braking": -1}, "greater than or equal"),
+    ]:
+        result = change(robot, vehicle__max_speed=0.2, **bad)
+        assert not result.successful
+        assert reason in result.reason
+    assert change(robot, vehicle__braking=2).successful
+    wait_until(lambda: envelopes and json.loads(envelopes[-1].data)["vehicle"]["braking"] == 2)
+    assert json.loads(envelopes[-1].data)["vehicle"]["max_speed"] == 5
+    assert change(robot, vehicle__max_speed=0.5).successful
+    robot.sends((0.5, 0, 0))
+    assert change(
+        robot, geofence__polygon=[-5.0, -5.0, 0.15, -5.0, 0.15, 5.0, -5.0, 5.0]
+    ).successful
+    robot.reports("geofence")
+
+
+def test_parameters_have_units_and_ranges(robot):
+    (found,) = robot.call(
+        "reflex/describe_parameters", DescribeParameters, names=["vehicle.braking"]
+    ).descriptors
+    assert found.description.endswith("(m/s²)")
+    assert found.floating_point_range[0].to_value == 50
+
+
+def test_diagnostics_and_markers_show_what_it_sees(robot):
+    reports = listen(robot, DiagnosticArray, "/diagnostics")
+    drawings = listen(robot, MarkerArray, "reflex/markers")
+    wait_until(lambda: reports and reports[-1].status[0].level == DiagnosticStatus.OK)
+    robot.cloud = cloud([(0.65, 0, 3)])
+    wait_until(lambda: drawings and drawings[-1].markers[-1].points)
+    drawn = {each.ns: each for each in drawings[-1].markers}
+    assert drawn["nearest"].points[0].x == pytest.approx(0.65)
+    assert max(point.z for point in drawn["fence"].points) == 10
+    assert (drawn["cone"].header.frame_id, len(drawn["cone"].points)) == ("odom", 72)
+    robot.cloud = None
+    wait_until(lambda: reports[-1].status[0].level == DiagnosticStatus.ERROR)
+    assert {each.key: each.value for each in reports[-1].status[0].values}[
+        "failed sources"
+    ] == "points"
+
+
+def test_in_shadow_it_decides_but_commands_nothing():
+    with closing(Robot(*FILE, "-p", "shadow:=true")) as robot:
+        robot.cloud = cloud([(0.9, 0, 3)])
+        robot.reports("obstacle")
+        assert robot.status.sent.x < robot.status.requested.x == 1
+        assert (robot.node.count_publishers("cmd_vel"), robot.command) == (0, None)
+
+
+def test_the_loop_is_pinned_and_a_denial_is_only_a_warning(capfd):
+    core = max(os.sched_getaffinity(0))
+    with closing(Robot(*FILE, "-p", f"realtime.cpu:={core}")) as robot:
+        robot.sends((1, 0, 0))
+        threads = Path(f"/proc/{robot.process.pid}/task").iterdir()
+        assert {core} in [os.sched_getaffinity(int(each.name)) for each in threads]
+    with closing(Robot(*FILE, "-p", "realtime.cpu:=1023")) as robot:
+        robot.sends((1, 0, 0))
+    assert "realtime.cpu was denied" in capfd.readouterr().err
