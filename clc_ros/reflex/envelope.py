@@ -105,6 +105,10 @@ class Envelope(Model):
     ) -> Self:
         return read_parameters(cls, "reflex", Path(path) if path else None, namespace, overrides)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The failsafes' classes are made at run time, so pickle cannot find them by name."""
+        return self.model_validate_json, (self.model_dump_json(),)
+
     def stopping_distance(self, speed: float) -> float:
         """From the moment that a command to brake is sent."""
         a, lag = self.vehicle.braking, self.vehicle.response_time
