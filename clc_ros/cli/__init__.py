@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from clc_ros.cli import demo, files, memory, robot
+from clc_ros.cli import demo, files, memory, robot, tuning
 from clc_ros.core.errors import InputError, UnavailableError
 
 _ROS_MODULES = ("rclpy", "clc", "_clc_loop", "builtin_interfaces", "rcl_interfaces")
@@ -22,6 +22,8 @@ app.command()(robot.up)
 app.command()(robot.task)
 app.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})(robot.node)
 app.command()(files.check)
+app.command()(tuning.identify)
+app.command()(tuning.replay)
 app.command("import")(files.import_)
 app.command()(memory.learn)
 app.command()(memory.report)

@@ -1,0 +1,1 @@
+"""Finding an envelope from a recorded flight, and trying an envelope on one."""
