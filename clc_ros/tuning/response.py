@@ -15,6 +15,7 @@ from clc_ros.tuning.stops import Stop
 _LOW = np.array([0.005, 0.02, 0.0, *[-np.inf] * 3, *[-0.5] * 3])
 _HIGH = np.array([10.0, 200.0, 1.2, *[np.inf] * 3, *[0.5] * 3])
 _SATURATED = 1.4  # The lag alone must ask for this many times the limit for the limit to show.
+_SIGNIFICANT = 16.0  # Variances of the noise: four standard deviations.
 _STEP = 1e-5  # For derivatives.
 _GRID = 0.02  # s
 
@@ -37,7 +38,11 @@ class Fit:
 
 def fit_stop(stop: Stop) -> Fit:
     seen = peak_acceleration(stop.times, stop.velocities, 0.1)
-    values = _best_values(stop, seen)
+    values, cost = _best_values(stop, seen, limited=True)
+    # Noise alone can make a limit seem to fit, so it must do clearly better than none.
+    unlimited, unlimited_cost = _best_values(stop, seen, limited=False)
+    if unlimited_cost - cost < _SIGNIFICANT * cost / stop.velocities.size:
+        values = unlimited
     lag, limit, delay = values[:3].tolist()
     velocities = _velocities(stop, values[None])[0]
     errors = _in_force(stop, stop.times - delay) + values[6:] - velocities
@@ -67,8 +72,10 @@ def peak_acceleration(times: Array, velocities: Array, span: float) -> float:
     return float(np.nanmax(changes / (times[later] - times[earlier]), initial=0.0))
 
 
-def _best_values(stop: Stop, seen: float) -> Array:
-    """By least squares on the velocity. `seen` is the greatest acceleration, roughly."""
+def _best_values(stop: Stop, seen: float, limited: bool) -> tuple[Array, float]:
+    """By least squares on the velocity, with the cost. `seen` is about the most acceleration."""
+    low = _LOW.copy()
+    low[1] = _LOW[1] if limited else _HIGH[1] / 2
 
     def misfit(rows: Array) -> Array:
         return (_velocities(stop, rows) - stop.velocities).reshape(len(rows), -1)
@@ -82,12 +89,12 @@ def _best_values(stop: Stop, seen: float) -> Array:
     scales = np.array([duration / 5, seen + 0.1, duration / 10, *[0.3] * 6])
     shares = product((0.15, 0.4, 0.8, 1.3, 2.0), (0.5, 0.65, 0.8, 0.95), (0.1, 0.5, 1.0, 2.0, 4.0))
     grid = np.array([[*scales[:3] * each, *stop.velocities[0], 0, 0, 0] for each in shares])
-    grid = grid.clip(_LOW + _STEP, _HIGH - _STEP)
+    grid = grid.clip(low + _STEP, _HIGH - _STEP)
     start = grid[np.square(misfit(grid)).sum(axis=1).argmin()]
     result = least_squares(
-        lambda x: misfit(x[None])[0], start, slopes, (_LOW, _HIGH), x_scale=scales, ftol=1e-5
+        lambda x: misfit(x[None])[0], start, slopes, (low, _HIGH), x_scale=scales, ftol=1e-5
     )
-    return np.asarray(result.x)
+    return result.x, result.cost
 
 
 def _velocities(stop: Stop, rows: Array) -> Array:

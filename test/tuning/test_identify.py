@@ -152,14 +152,29 @@ def test_a_stop_that_the_drone_ignored_is_not_left_out(tmp_path):
         identified(record(tmp_path, simulator, commands()))
 
 
-def test_a_twist_in_the_wrong_frame_gives_no_envelope(tmp_path):
-    def unturned(odometry):
-        q = odometry.pose.pose.orientation
-        q.x, q.y, q.z, q.w = 0.0, 0.0, 0.0, 1.0
+def test_a_twist_that_disagrees_with_the_positions_gives_no_envelope(tmp_path):
+    def halved(odometry):
+        linear = odometry.twist.twist.linear
+        linear.x, linear.y, linear.z = linear.x / 2, linear.y / 2, linear.z / 2
 
+    rows = messages(manual_flight(point_mass(), stops(5, THREE)))
+    with pytest.raises(InputError, match="3 more had a velocity that disagrees"):
+        identified(write_bag(tmp_path / "flight", edited(rows, "/odom", halved)))
+
+
+def test_a_stop_with_a_hole_in_its_odometry_is_left_out_with_a_warning(tmp_path):
     rows = messages(manual_flight(point_mass(), stops(5, AXES[:4])))
-    with pytest.raises(InputError, match="too little braking"):
-        identified(write_bag(tmp_path / "flight", edited(rows, "/odom", unturned)))
+    kept = [row for row in rows if not (row[0] == "/odom" and 103.5 < row[2] < 104)]
+    found = identified(write_bag(tmp_path / "flight", kept))
+    assert len(found.fits) == 3
+    assert "left out 1 stop(s) with a gap" in found.warnings[0]
+
+
+def test_the_log_is_never_overwritten(tmp_path):
+    file = record(tmp_path, point_mass(), np.zeros((5, 3))) / "flight_0.mcap"
+    result = clc("identify", file.parent, "--output", file)
+    assert result.returncode == 2
+    assert "is part of the log" in result.stderr
 
 
 def test_the_command_writes_the_base_with_new_bounds_and_check_accepts_it(tmp_path):
