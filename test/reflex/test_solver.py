@@ -7,16 +7,7 @@ import osqp
 import pytest
 from _clc_reflex import solve
 from scipy import sparse
-
-
-def problems(count):
-    rng = np.random.default_rng(0)
-    for index in range(count):
-        rows = rng.normal(size=(rng.integers(1, 50), 3))
-        if index % 3 == 0:  # Repeated and coplanar rows, and many through one vertex.
-            rows = np.vstack([rows, rows]) * [1, 1, index % 2]
-        bounds = rng.uniform(-0.2 if index % 4 == 0 else 0, 2, len(rows)) * (index % 5 != 0)
-        yield rows, bounds, rng.normal(size=3) * 4
+from support.projections import problems
 
 
 def test_it_agrees_with_daqp():
