@@ -1,8 +1,8 @@
-"""One whole step from Python, beside a velocity barrier with NumPy rows and DAQP."""
+"""One whole step from Python, beside a velocity barrier in NumPy with DAQP, and in cbfpy."""
 
 import time
 
-import daqp
+import barriers
 import numpy as np
 from common import table
 from support.point_mass import envelope
@@ -11,16 +11,18 @@ from clc_ros.reflex import DroneReflex
 
 LIMITS = envelope()
 LOW, HIGH = np.array(LIMITS.geofence.min), np.array(LIMITS.geofence.max)
-HESSIAN, FENCE = np.eye(3), np.vstack([np.eye(3), -np.eye(3)])
 STEPS, ROUNDS = 200, 25
 
 
-def daqp_step(points, position, request):
-    offsets = points - position
-    distances = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-    rows = np.concatenate([offsets / distances[:, None], FENCE])
-    bounds = np.concatenate([distances - 0.5, HIGH - position, position - LOW])
-    return daqp.solve(HESSIAN, -request, rows, bounds)[0]
+def peers(count):
+    """Each takes points, a position and a request, and returns a NumPy command, as ours does."""
+    jitted = barriers.cbfpy_first_order(count, LOW, HIGH, 0.5)
+    return {
+        "daqp": lambda points, at, request: barriers.velocity_barrier(
+            points, at, request, LOW, HIGH, 0.5
+        ),
+        "cbfpy": lambda points, at, request: np.asarray(jitted(at, request, points)),
+    }
 
 
 def scene(count, rng):
@@ -36,7 +38,8 @@ def scene(count, rng):
 def measure(count):
     """Microseconds for each contender. They take turns, so that load falls on all alike."""
     rng, reflex = np.random.default_rng(count), DroneReflex(LIMITS)
-    times, t, filtered = {"step": [], "with scan": [], "daqp": []}, 0.0, 0
+    others, t, filtered = peers(count), 0.0, 0
+    times = {name: [] for name in ("step", "with scan", *others)}
     clock = time.perf_counter_ns
     for _ in range(ROUNDS):
         points, states = scene(count, rng)
@@ -51,19 +54,37 @@ def measure(count):
             times["step"].append(c - b)
             times["with scan"].append(c - a)
             filtered += decision.cause == "obstacle" and command[0] < request[0]
-        for position, _, request in states:
-            a = clock()
-            daqp_step(points, position, request)
-            times["daqp"].append(clock() - a)
+        position, _, request = states[0]
+        # Untimed: this compiles cbfpy's filter, and shows that both peers solve the same problem.
+        answers = [peer(points, position, request) for peer in others.values()]
+        assert np.allclose(*answers, atol=0.05), answers
+        for name, peer in others.items():
+            for position, _, request in states:
+                a = clock()
+                peer(points, position, request)
+                times[name].append(clock() - a)
     assert filtered == STEPS * ROUNDS, "the reflex had nothing to do"
     return {name: np.median(each) / 1e3 for name, each in times.items()}
 
 
 results = {count: measure(count) for count in (1, 10, 100, 1000)}
 table(
-    ["Points", "`step`", "`set_obstacles` and `step`", "NumPy rows and DAQP", "DAQP over `step`"],
     [
-        [count, *(f"{us:.1f} µs" for us in each.values()), f"{each['daqp'] / each['step']:.1f}"]
+        "Points",
+        "`step`",
+        "`set_obstacles` and `step`",
+        "NumPy rows and DAQP",
+        f"cbfpy ({barriers.BACKEND})",
+        "DAQP over `step`",
+        "Best peer over `step`",
+    ],
+    [
+        [
+            count,
+            *(f"{us:.1f} µs" for us in each.values()),
+            f"{each['daqp'] / each['step']:.1f}",
+            f"{min(each['daqp'], each['cbfpy']) / each['step']:.1f}",
+        ]
         for count, each in results.items()
     ],
 )
