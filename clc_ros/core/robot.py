@@ -8,8 +8,9 @@ from clc_ros.core.schema import Array
 
 # m/s by which the reflex must change a command before that counts as stepping in.
 _NOTABLE_CHANGE = 0.5
-_ROUTINE = {"command_stale", "speed_limit", "yaw_rate_limit"}
-_BARRIERS = {"obstacle", "keep_out", "geofence", "unseen"}
+# The causes that are no fault.
+ROUTINE = {"command_stale", "speed_limit", "yaw_rate_limit"}
+BARRIERS = {"obstacle", "keep_out", "geofence", "unseen"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,11 +50,11 @@ class ReflexReport:
         if not self.causes:
             return ()
         notable = math.dist(self.requested, self.sent) > _NOTABLE_CHANGE
-        routine = _ROUTINE if notable else _ROUTINE | _BARRIERS
+        routine = ROUTINE if notable else ROUTINE | BARRIERS
         return tuple(cause for cause in self.causes if cause not in routine)
 
     @property
     def taken_over(self) -> bool:
         """Whether a fault keeps the reflex from following commands."""
         own_way = self.mode == "stop" or (self.mode == "land" and self.phase != "landing")
-        return own_way and not (_ROUTINE | _BARRIERS).issuperset(self.causes)
+        return own_way and not (ROUTINE | BARRIERS).issuperset(self.causes)

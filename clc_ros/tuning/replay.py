@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clc_ros.core.progress import Progress, silent
+from clc_ros.core.robot import BARRIERS, ROUTINE
 from clc_ros.core.schema import Array, Point, as_point
 from clc_ros.importers.bag import Bag, Commands
 from clc_ros.reflex import DroneReflex
@@ -16,15 +17,6 @@ from clc_ros.reflex.envelope import Envelope
 from clc_ros.tuning.scans import Scans
 
 _NOTABLE = 0.1  # m/s by which a routine cause must change the command to be listed
-_ROUTINE = {
-    "obstacle",
-    "keep_out",
-    "geofence",
-    "unseen",
-    "speed_limit",
-    "yaw_rate_limit",
-    "command_stale",
-}
 _JOINED = 0.5  # s; two interventions for one cause that are nearer are one
 _LONGEST_PAUSE = 10.0  # s of a silence that are stepped through; every timeout is shorter
 
@@ -64,7 +56,7 @@ def replay(bag: Bag, envelope: Envelope, progress: Progress = silent) -> Replay:
     least = None
     for stamp, cause, position, change, clearance in _steps(bag, envelope, progress):
         t, least = stamp - start, _least(least, clearance)
-        if not cause or (cause in _ROUTINE and change < _NOTABLE):
+        if not cause or (cause in ROUTINE | BARRIERS and change < _NOTABLE):
             continue
         if cause not in latest or t - latest[cause].end_s > _JOINED:
             latest[cause] = Intervention(t, t, cause, as_point(position), 0.0, None)
@@ -97,7 +89,7 @@ def _steps(bag: Bag, envelope: Envelope, progress: Progress) -> Iterator[_Step]:
         index = _in_force(flown, t)
         carried_out = np.nan_to_num(flown.velocities[index]) if index >= 0 else np.zeros(3)
         # The drone carried out the logged command, so the reflex must predict through that one.
-        getattr(reflex, "sent", lambda _: None)(carried_out)  # MERGE: reflex.sent(carried_out)
+        reflex.sent(carried_out)
 
         # Without a request there is none to change, but the drone may have been told to fly on.
         wanted = carried_out if "command_stale" in decision.causes else decision.requested

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from clc_ros.core.errors import InputError
 from clc_ros.core.schema import Array
 from clc_ros.importers.bag import Bag, Cloud, Odometry
 from clc_ros.reflex import DroneReflex
@@ -16,27 +17,35 @@ class Scans:
     """Hands each cloud to a reflex when it arrives. A log without clouds is all clear."""
 
     def __init__(self, bag: Bag, envelope: Envelope) -> None:
+        self._sensor, *others = envelope.obstacles.sensors.values()
+        if others or self._sensor.type != "cloud":
+            raise InputError("a replay takes one cloud, but obstacles.sources names other sensors")
         self._odometry, self._envelope, self._clouds = bag.odometry, envelope, bag.clouds()
         self._next = next(self._clouds, None)
         self._sensing = self._next is not None
         # A clip starts in mid-flight. A sensor that it has not yet caught is not missing.
         self.begin = float(bag.odometry.times[0])
         if self._next:
-            self.begin += min(max(self._next.arrival - self.begin, 0.0), envelope.obstacles.timeout)
+            self.begin += min(max(self._next.arrival - self.begin, 0.0), self._sensor.timeout)
 
     def feed(self, reflex: DroneReflex, t: float) -> None:
         if not self._sensing:
-            reflex.set_obstacles(np.empty((0, 3)), t)
+            reflex.set_obstacles(np.empty((0, 3)), t, pose=self._transform(t))
         while self._next and self._next.arrival <= t + _ROUNDING:
             if (points := place(self._next, self._odometry, self._envelope)) is not None:
-                reflex.set_obstacles(points, self._next.stamp)
+                stamp = self._next.stamp
+                reflex.set_obstacles(points, stamp, pose=self._transform(stamp))
             self._next = next(self._clouds, None)
+
+    def _transform(self, stamp: float) -> Array | None:
+        pose = _pose(self._odometry, stamp, self._envelope.timeouts.state)
+        return np.block([[pose[1].as_matrix(), pose[0][:, None]], [np.eye(4)[3]]]) if pose else None
 
 
 def place(cloud: Cloud, odometry: Odometry, envelope: Envelope) -> Array | None:
     """(N, 3) world points for `set_obstacles`. None if no pose is known for the cloud's stamp."""
-    sensor, points = envelope.obstacles, cloud.points
-    if points is None or len(points) > sensor.max_points:
+    (sensor,), points = envelope.obstacles.sensors.values(), cloud.points
+    if points is None or len(points) > envelope.obstacles.max_points:
         return _BLIND
     if len(points) == 0:
         return points if sensor.empty_is_clear else _BLIND
@@ -50,6 +59,7 @@ def place(cloud: Cloud, odometry: Odometry, envelope: Envelope) -> Array | None:
     if len(hits) == 0:  # An infinite point is a ray that met nothing.
         return hits if np.isinf(points).any() else _BLIND
     if not (cloud.frame and cloud.frame == odometry.body_frame):
+        hits = hits[:, [2, 0, 1]] * [1, -1, -1] if sensor.optical else hits
         hits = Rotation.from_euler("xyz", sensor.mount.rpy).apply(hits) + sensor.mount.xyz
     position, world_from_body = pose
     return np.asarray(world_from_body.apply(hits) + position)

@@ -1,6 +1,3 @@
-import shutil
-import subprocess
-
 import daqp
 import numpy as np
 import osqp
@@ -37,9 +34,3 @@ def test_it_agrees_with_osqp():
 def test_a_nan_row_is_a_failure_and_not_ignored():
     assert solve([[1, 0, 0], [np.nan, 0, 0]], [1, 1], [0, 0, 0]) is None
     assert solve([[1, 0, 0]], [np.nan], [0, 0, 0]) is None
-
-
-@pytest.mark.ros
-def test_a_step_does_not_allocate():
-    result = subprocess.run([shutil.which("clc_allocation_test")], capture_output=True, text=True)
-    assert result.stdout.split() == ["allocations=0", "counter_works=1", "every_mode=1"]

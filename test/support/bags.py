@@ -35,6 +35,7 @@ class PointMassSimulator:
             attitude.as_matrix(),
             np.roll(attitude.as_quat(), 1),
             vehicle.velocity + self.rng.normal(0, self.noise, 3),
+            {},
         )
 
 

@@ -33,7 +33,7 @@ def toward_the_wall():
     for index, (reading, *rest) in enumerate(manual_flight(point_mass(noise=0.0), commands)):
         in_body = (WALL - reading.position) @ reading.world_from_body
         scan = body_from_sensor.inv().apply(in_body - MOUNT["obstacles__mount__xyz"])
-        yield replace(reading, scan=scan if index % 5 == 2 else None), *rest
+        yield replace(reading, scans={"points": scan} if index % 5 == 2 else {}), *rest
 
 
 @pytest.fixture(scope="module")
