@@ -7,4 +7,14 @@ ruff format --check .
 find cpp_reflex -name '*.[ch]pp' -exec clang-format --dry-run --Werror {} +
 lint-imports
 mypy
-python -m pytest
+
+# The ROS tests mostly wait, so the others run beside them.
+log="$(mktemp)"
+trap 'rm -f "$log"' EXIT
+nice python -m pytest --ignore test/ros > "$log" 2>&1 &
+others=$!
+status=0
+python -m pytest test/ros || status=1
+wait "$others" || status=1
+cat "$log"
+exit "$status"

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from clc_ros.core.parameters import unit_and_range
-from clc_ros.reflex import ArmEnvelope
+from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.envelope import Envelope
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "envelope.md"

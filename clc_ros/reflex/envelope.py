@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from clc_ros.core.geofence import Geofence
 from clc_ros.core.parameters import read_parameters
@@ -16,6 +16,13 @@ from clc_ros.reflex.quantity import quantity
 from clc_ros.reflex.sensors import Obstacles, Sensor
 
 _BODY_ANGLE = 0.26  # rad that half the body takes up, at the nearest that the reflex looks
+
+
+class Robot(Model):
+    """Only which kind of envelope a file holds."""
+
+    model_config = ConfigDict(extra="ignore")
+    robot: Literal["drone", "arm"]
 
 
 class Vehicle(Model):

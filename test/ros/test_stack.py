@@ -9,11 +9,18 @@ from pathlib import Path
 
 import pytest
 from nav_msgs.msg import Odometry
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from std_msgs.msg import Bool
 from support.command import CLC, clc, clc_json, processes_naming
 from support.ros_robot import Peer, new_namespace, wait_until
 from support.story import check_clips, check_tasks
 
+from clc_ros.core import paths
+from clc_ros.core.setup import Setup
+from clc_ros.nodes.remote import remote_stack
+from clc_ros.routing.router import Request
+from clc_ros.sim.hazards import Hazard
 from clc_ros.store import Store
 
 pytestmark = pytest.mark.ros
@@ -158,10 +165,24 @@ def test_the_launch_file_starts_the_same_stack(tmp_path):
         assert processes_naming(stack.namespace) == []
 
 
+def test_a_change_of_envelope_is_recorded_and_binds_the_router(stack):
+    lower = Parameter("geofence.max", value=[20.0, 20.0, 3.0]).to_parameter_msg()
+    wait_until(lambda: stack.node.count_subscribers("reflex/envelope") == 3 and stack.odometry)
+    assert result_of(stack.task("takeoff", "height=2"))[0]["ok"]
+    assert stack.call("reflex/set_parameters", SetParameters, parameters=[lower]).results[0].successful
+    assert wait_until(Store(stack.store).incidents)[0].causes == ["envelope_changed"]
+    assert "too near the fence" in result_of(stack.task("takeoff", "height=5"))[0]["failure"]
+
+
 @pytest.mark.gazebo
-def test_the_whole_story_runs_in_gazebo_through_the_nodes(tmp_path):
-    story = clc_json("demo", "--sim", "gazebo", "--seed", "1", "--store", tmp_path, timeout=800)
-    check_tasks(story)
-    check_clips(story)
-    assert Path(story["report"]).is_file()
+def test_in_gazebo_a_task_meets_both_hazards_through_the_nodes(tmp_path):
+    """The whole story takes minutes there, and is in bench/story.py."""
+    with remote_stack(Setup(world=paths.DEMO_WORLD, store=tmp_path), "gazebo", seed=0) as stack:
+        stack.arm(Hazard(type="obstacle", seconds=6))
+        stack.arm(Hazard(type="sensor_silent", seconds=4))
+        arguments = {"structure": "mast", "standoff": 2, "height": 3, "pad": "home"}
+        record = stack.run(Request("inspect", arguments))
+        assert (record.failure, record.interventions) == ("", ["obstacle", "sensor_stale"])
+        assert stack.contacts == 0
+    check_clips({"store": tmp_path, "incidents": 2})
     assert processes_naming(str(tmp_path)) == []

@@ -29,7 +29,7 @@ def check_clips(story):
     for incident in incidents:
         with AnyReader([Path(incident["clip"])]) as bag:
             names = {c.topic.rpartition("/")[2] for c in bag.connections}
-            assert names == {"odom", "points", "cmd_vel_in", "cmd_vel", "status"}
+            assert names - {"envelope"} == {"odom", "points", "cmd_vel_in", "cmd_vel", "status"}
             assert abs(bag.start_time * 1e-9 - (incident["t"] - 3)) < 0.15
             assert abs(bag.end_time * 1e-9 - (incident["t"] + 2)) < 0.15
             messages = [
