@@ -34,3 +34,5 @@ if(CLC_WITH_ROS)
     install(TARGETS clc_allocation_test DESTINATION bin)
   endif()
 endif()
+
+add_subdirectory(arm)

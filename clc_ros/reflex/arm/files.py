@@ -1,0 +1,51 @@
+"""Where the files that an envelope names are, and what an SRDF allows."""
+
+import os
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+from clc_ros.reflex.arm.settings import SettingError
+
+
+def package_folders(first: list[Path]) -> list[Path]:
+    """The folders that may hold a package: `first`, then those of ROS and of pip."""
+    variables = {"AMENT_PREFIX_PATH": "share", "ROS_PACKAGE_PATH": ""}
+    folders = [
+        Path(prefix, below)
+        for name, below in variables.items()
+        for prefix in os.environ.get(name, "").split(os.pathsep)
+        if prefix
+    ]
+    folders += [Path(entry, "cmeel.prefix", "share") for entry in sys.path]
+    return [folder for folder in (*first, *folders, Path(sys.prefix, "share")) if folder.is_dir()]
+
+
+def locate(key: str, name: str, folder: Path, packages: list[Path]) -> Path:
+    if name.startswith("package://"):
+        places = [each / name.removeprefix("package://") for each in packages]
+        hint = "source its workspace, or list its parent folder in arm.package_paths"
+    else:
+        places = [folder / name.removeprefix("file://")]
+        hint = f"looked for {places[0]}"
+    for place in places:
+        if os.path.isfile(place):  # noqa: PTH113 - Path.is_file raises on a name that is too long.
+            return place.absolute()
+    raise SettingError(key, f"there is no file {name}; {hint}")
+
+
+def read_xml(key: str, path: Path) -> ElementTree.Element:
+    try:
+        root = ElementTree.parse(path).getroot()
+    except (OSError, ValueError, LookupError, ElementTree.ParseError) as error:
+        raise SettingError(key, f"{path} is not readable XML: {error}") from None
+    if root.tag != "robot":
+        raise SettingError(key, f"{path} must hold <robot>, but holds <{root.tag}>")
+    if any("xacro" in element.tag for element in root.iter()):
+        raise SettingError(key, f"{path} has macros; expand it with xacro first")
+    return root
+
+
+def disabled_collisions(path: Path) -> set[frozenset[str]]:
+    pairs = read_xml("arm.srdf", path).iter("disable_collisions")
+    return {frozenset((pair.get("link1", ""), pair.get("link2", ""))) for pair in pairs}

@@ -1,0 +1,71 @@
+// The arm's shape: hulls, which guard it from itself, and balls round those, for all else.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "clc/arm/hull.hpp"
+
+namespace clc::arm {
+
+struct Ball {
+  Vec3 centre = Vec3::Zero();  // In the frame of its body.
+  double radius = 0.0;
+  int link = -1;  // Contact is permitted link by link.
+};
+
+struct Body {
+  std::vector<Ball> balls;
+  Ball bound;                      // It holds them all.
+  Joints levers = Joints::Zero();  // See Chain::levers.
+};
+
+struct HullPair {
+  std::size_t inner, outer;  // Indices of hulls; the inner one is nearer the base.
+  Joints levers;             // Of the outer hull, for the joints between the two.
+};
+
+struct Cover {
+  Cover() = default;
+  Cover(const Chain& chain, std::vector<Hull> its_hulls,
+        const std::vector<std::pair<int, Ball>>& balls,
+        const std::vector<std::pair<std::size_t, std::size_t>>& guarded)
+      : hulls(std::move(its_hulls)) {
+    for (const auto& [body, ball] : balls) bodies[body].balls.push_back(ball);
+    for (int body = 1; body <= chain.size; ++body) measure(chain, body);
+    for (auto [inner, outer] : guarded) {
+      if (hulls.at(inner).body > hulls.at(outer).body) std::swap(inner, outer);
+      const Hull& hull = hulls[outer];
+      double extent = 0.0;
+      for (const Vec3& vertex : hull.vertices) extent = std::max(extent, vertex.norm());
+      Joints between = chain.levers(hull.body, extent);
+      levers = levers.cwiseMax(between);
+      between.head(hulls[inner].body).setZero();
+      pairs.push_back({inner, outer, between});
+    }
+  }
+
+  std::vector<Hull> hulls;
+  std::vector<HullPair> pairs;
+  PerBody<Body> bodies;
+  Joints levers = Joints::Zero();  // The longest of any part.
+
+ private:
+  void measure(const Chain& chain, int index) {
+    Body& body = bodies[index];
+    if (body.balls.empty()) return;
+    Eigen::AlignedBox3d box;
+    for (const Ball& ball : body.balls) box.extend(ball.centre);
+    body.bound.centre = box.center();
+    double extent = 0.0;
+    for (const Ball& ball : body.balls) {
+      const double span = (ball.centre - body.bound.centre).norm() + ball.radius;
+      body.bound.radius = std::max(body.bound.radius, span);
+      extent = std::max(extent, ball.centre.norm());
+    }
+    body.levers = chain.levers(index, extent);
+    levers = levers.cwiseMax(body.levers);
+  }
+};
+
+}  // namespace clc::arm

@@ -1,0 +1,36 @@
+// Convex pieces of the arm, and the distance between two of them.
+#pragma once
+
+#include "clc/arm/chain.hpp"
+
+namespace clc::arm {
+
+// The convex hull of some vertices, grown by `rounding`, in the frame of its body.
+struct Hull {
+  Hull(int its_body, std::vector<Vec3> its_vertices, double its_rounding);
+
+  const Vec3& farthest(const Vec3& direction) const;
+  bool within(const Vec3& point, double distance) const;
+
+  int body;
+  std::vector<Vec3> vertices;
+  double rounding;
+  Vec3 centre;  // With `radius`, a sphere that holds it.
+  double radius;
+};
+
+// All in the frame of hull a.
+struct Separation {
+  double distance;  // Never more than the true one. Negative where they overlap.
+  Vec3 direction;   // From a to b.
+  Vec3 witness;     // The nearest vertex, or blend of vertices, of b.
+};
+
+// The width of the empty slab between the hulls, across a unit direction: a bound on their
+// distance.
+double slab(const Hull& a, const Hull& b, const Transform& a_from_b, const Vec3& direction);
+
+// The Gilbert-Johnson-Keerthi search for the widest slab, starting from the direction `guess`.
+Separation separate(const Hull& a, const Hull& b, const Transform& a_from_b, const Vec3& guess);
+
+}  // namespace clc::arm

@@ -1,0 +1,66 @@
+// The arm's reflex: faults first, then a proposal, then the stopping check.
+#pragma once
+
+#include "clc/arm/proposal.hpp"
+#include "clc/decision.hpp"
+
+namespace clc::arm {
+
+struct Decision {
+  Joints command = Joints::Zero();
+  Mode mode = Mode::kStop;
+  Causes causes;
+};
+
+class Reflex {
+ public:
+  struct Input {
+    double t;
+    Joints q, dq;
+    std::optional<Joints> request;  // Empty: nothing new has arrived.
+    double state_age = 0.0;
+  };
+
+  Reflex(const Envelope& envelope, Cover cover);
+
+  // Neither allocates nor throws.
+  Decision step(const Input& input) noexcept;
+
+  void set_cover(Cover cover);
+  void emergency_stop() { emergency_ = true; }
+  // Clears what is latched, and with it the request in force, so that nothing moves unasked.
+  void reset();
+
+  Cell& cell() { return cell_; }
+  const Envelope& envelope() const { return envelope_; }
+
+ private:
+  bool advance_clock(double t);
+  void forget();
+  void track(const Input& input);
+  Causes faults(const Input& input, bool clock_ok) const;
+  void follow(const Input& input, Decision& decision);
+  void sort_cloud();
+  Joints brake() const { return envelope_.ramp(previous_, Joints::Zero(), elapsed_); }
+  double delay(const Input& input) const;
+
+  Envelope envelope_;
+  Cover cover_;
+  Cell cell_;
+  Failsafes failsafes_;
+  MotionLog commands_, states_;
+  SelfDistances distances_;
+  Proposal::Storage storage_;
+  Pose pose_;
+
+  Joints request_ = Joints::Zero(), previous_ = Joints::Zero(), tracking_error_ = Joints::Zero();
+  double requested_at_ = -kInfinity, last_step_ = -kInfinity;
+  double gap_ = 0.0;  // Since the last step.
+  double elapsed_;    // The same, or the last usable one if the clock gives none.
+  double hold_;       // How long a command is expected to stay in force.
+  double astray_for_ = 0.0;
+  int repeats_ = 0;  // Steps for which the clock has stood still.
+  bool emergency_ = false, started_ = false;
+};
+
+}  // namespace clc::arm

@@ -1,0 +1,48 @@
+// What one step knows. The proposal and the stopping check both read it.
+#pragma once
+
+#include "clc/arm/cell.hpp"
+#include "clc/arm/envelope.hpp"
+#include "clc/arm/motion_log.hpp"
+
+namespace clc::arm {
+
+struct Situation {
+  const Envelope& envelope;
+  const Cover& cover;
+  const Cell& cell;
+  const MotionLog& commands;
+  const Pose& pose;
+  double t;
+  Joints q;
+  Joints previous;        // The last command.
+  Joints tracking_error;  // How far the measured velocity is outside the commands in flight.
+  double elapsed;         // The time over which the command may change.
+  double delay;           // From the measurement of q until this command takes effect.
+  double latency;         // The same, until the next command takes effect.
+
+  // For each joint, how far the arm may stray from the line along `command` before it is at rest.
+  Joints deviation(const Joints& command) const {
+    const Joints catching_up = 0.5 * tracking_error.cwiseQuotient(envelope.max_acceleration);
+    const double duration = latency + envelope.stop_time(command);
+    Joints sum = tracking_error.array() * (catching_up.array() + duration);
+    commands.for_each(t - delay, t, [&](const Joints& sent, double held) {
+      sum += held * (sent - command).cwiseAbs();
+    });
+    return sum;
+  }
+
+  // How near to a person the arm may be `duration` after the next command takes effect.
+  double separation(double duration) const {
+    const double age = std::max(0.0, t - cell.people.stamp);
+    return envelope.people_margin + envelope.people_speed * (age + latency + duration);
+  }
+
+  // Whether the place where a ball at `centre` would touch the zone lies in the permitted region.
+  bool may_touch(const Zone& zone, const Ball& ball, const Vec3& centre, const Distance& to) const {
+    return zone.cause == Cause::kObstacle && cell.contact.holds(centre - to.value * to.outward) &&
+           cell.contact.holds(centre, ball.radius + 2.0 * zone.margin);
+  }
+};
+
+}  // namespace clc::arm

@@ -1,0 +1,221 @@
+// A synchronised stop is a straight line in joint space. It is cut into pieces so short that every
+// point of the arm stays within kChordError of a chord, and each chord is checked from end to end.
+#include "clc/arm/stop_check.hpp"
+
+namespace clc::arm {
+namespace {
+
+constexpr double kMostChords = 256;
+constexpr double kRounding = 1e-10;  // m
+
+// Two lines lie below a function on [0, 1]: one from `start` to `ahead`, one from `behind` to
+// `end`. Returns the least value that they allow it.
+double least(double start, double ahead, double behind, double end) {
+  const double ends = std::min(start, end), lead = start - behind, lag = end - ahead;
+  if (lead <= 0.0 || lag <= 0.0) return ends;
+  return std::min(ends, start + (ahead - start) * lead / (lead + lag));
+}
+
+double squared_distance(const Vec3& point, const Vec3& start, const Vec3& chord) {
+  const double along = (point - start).dot(chord) / (chord.squaredNorm() + 1e-300);
+  return (point - start - std::clamp(along, 0.0, 1.0) * chord).squaredNorm();
+}
+
+class Sweep {
+ public:
+  Sweep(const Situation& now, SelfDistances& distances, const Joints& command)
+      : now_(now),
+        envelope_(now.envelope),
+        distances_(distances),
+        command_(command),
+        stop_time_(envelope_.stop_time(command)),
+        duration_(now.latency + 0.5 * stop_time_),
+        travel_(duration_ * command),
+        deviation_(now.deviation(command)) {}
+
+  Causes check() {
+    Causes causes;
+    const double needed = chords();
+    causes.add(Cause::kJointLimit, !within_joint_limits());
+    causes.add(Cause::kToolSpeed, !within_tool_speed());
+    causes.add(Cause::kSpeedLimit, !(needed <= kMostChords));
+    if (causes.any()) return causes;
+
+    count_ = static_cast<int>(needed);
+    Pose poses[2];
+    to_ = &now_.pose;
+    for (int i = 1; i <= count_ && !causes.any(); ++i) {
+      share_ = static_cast<double>(i) / count_;
+      envelope_.chain.place(now_.q + share_ * travel_, poses[i % 2]);
+      from_ = to_, to_ = &poses[i % 2];
+      for (int body = 1; body <= envelope_.chain.size; ++body) causes.add(check_body(body));
+      causes.add(Cause::kSelfCollision, !clear_of_itself());
+    }
+    return causes;
+  }
+
+ private:
+  // The path of one ball's centre over the present chord.
+  struct Path {
+    Vec3 origin, start, end;  // `origin` is where it is now.
+    bool may_touch;
+  };
+
+  // A curve strays from its chord by at most an eighth of its second derivative.
+  double chords() const {
+    double turn = 0.0, bend = 0.0;
+    for (int j = 0; j < envelope_.chain.size; ++j) {
+      const double own = envelope_.chain.joints[j].prismatic ? 0.0 : std::abs(travel_[j]);
+      bend += std::abs(travel_[j]) * now_.cover.levers[j] * (2.0 * turn + own);
+      turn += own;
+    }
+    return std::floor(std::sqrt(bend / (8.0 * kChordError))) + 1.0;
+  }
+
+  bool within_joint_limits() const {
+    const auto end = (now_.q + travel_).array();
+    const auto over = travel_.array() > 0.0 && end + deviation_.array() > envelope_.upper.array();
+    const auto under = travel_.array() < 0.0 && end - deviation_.array() < envelope_.lower.array();
+    return !(over || under).any();
+  }
+
+  bool within_tool_speed() const {
+    if (envelope_.max_tool_speed == kInfinity) return true;
+    Pose later;
+    envelope_.chain.place(now_.q + now_.latency * command_, later);
+    const auto speed = [&](const Pose& pose) {
+      return speed_of(pose, envelope_.tool_body, envelope_.tool_point);
+    };
+    return std::max(speed(now_.pose), speed(later)) <= envelope_.max_tool_speed;
+  }
+
+  double speed_of(const Pose& pose, int body, const Vec3& local) const {
+    const Vec3 point = pose[body] * local;
+    Vec3 velocity = Vec3::Zero();
+    for (int j = 0; j < body; ++j)
+      velocity += command_[j] * envelope_.chain.axis(pose, j).at(point);
+    return velocity.norm();
+  }
+
+  Path path(int body, const Ball& ball) const {
+    const Contact& contact = now_.cell.contact;
+    return {now_.pose[body] * ball.centre, (*from_)[body] * ball.centre, (*to_)[body] * ball.centre,
+            contact.permits(ball) && speed_of(now_.pose, body, ball.centre) <= contact.speed};
+  }
+
+  Causes check_body(int index) const {
+    const Body& body = now_.cover.bodies[index];
+    Causes causes;
+    if (body.balls.empty()) return causes;
+    // One sphere holds the body at both ends of the chord, and so every chord between them.
+    const Vec3 start = (*from_)[index] * body.bound.centre, end = (*to_)[index] * body.bound.centre;
+    const Vec3 middle = 0.5 * (start + end);
+    const double stray = body.levers.dot(deviation_);
+    const double radius = body.bound.radius + 0.5 * (end - start).norm() + stray;
+    const auto every_ball = [&](auto clear) {
+      return std::all_of(body.balls.begin(), body.balls.end(),
+                         [&](const Ball& ball) { return clear(ball, path(index, ball)); });
+    };
+
+    for (const Zone& zone : envelope_.zones) {
+      if (zone.distance(middle).value >= radius + zone.margin) continue;
+      causes.add(zone.cause, !every_ball([&](const Ball& ball, const Path& its) {
+                   return clear_of_zone(zone, ball, its, stray);
+                 }));
+    }
+    if (now_.cell.cloud.grid().any(middle, radius + envelope_.margin)) {
+      causes.add(Cause::kObstacle, !every_ball([&](const Ball& ball, const Path& its) {
+                   return clear_of_cloud(its, ball.radius + envelope_.margin + stray);
+                 }));
+    }
+    for (const Ball& person : now_.cell.people.spheres) {
+      const double apart = person.radius + now_.separation(stop_time_);
+      if ((person.centre - middle).norm() >= radius + apart) continue;
+      causes.add(Cause::kPerson, !every_ball([&](const Ball& ball, const Path& its) {
+                   const double needed = apart + ball.radius + stray;
+                   return squared_distance(person.centre, its.start, its.end - its.start) >=
+                          needed * needed;
+                 }));
+    }
+    return causes;
+  }
+
+  // The distance from a convex shape is convex, so it lies above its tangents at both ends.
+  bool clear_of_zone(const Zone& zone, const Ball& ball, const Path& its, double stray) const {
+    const Distance start = zone.distance(its.start), end = zone.distance(its.end);
+    const Vec3 chord = its.end - its.start;
+    const double nearest = least(start.value, start.value + start.outward.dot(chord),
+                                 end.value - end.outward.dot(chord), end.value);
+    if (nearest >= ball.radius + zone.margin + stray) return true;
+    if (its.may_touch && now_.may_touch(zone, ball, its.end, end)) return true;
+    const Distance origin = zone.distance(its.origin);
+    // A permitted touch must not be carried out of its region along the surface.
+    if (its.may_touch && now_.may_touch(zone, ball, its.origin, origin)) {
+      return nearest - start.value >= -kRounding && end.value - start.value >= 0.5 * chord.norm();
+    }
+    return nearest >= origin.value - kRounding;
+  }
+
+  bool clear_of_cloud(const Path& its, double needed) const {
+    const Vec3 chord = its.end - its.start;
+    const auto blocks = [&](const Vec3& point) {
+      const double squared = squared_distance(point, its.start, chord);
+      return squared < needed * needed &&
+             squared < (point - its.origin).squaredNorm() - needed * kRounding &&
+             !(its.may_touch && now_.cell.contact.holds(point));
+    };
+    return !now_.cell.cloud.grid().any(its.start + 0.5 * chord, needed + 0.5 * chord.norm(),
+                                       blocks);
+  }
+
+  // While vertices move along chords, the slab across a fixed direction is concave in time, so it
+  // lies above the line between its two ends.
+  bool clear_of_itself() const {
+    const Cover& cover = now_.cover;
+    const Joints moved = share_ * travel_.cwiseAbs();
+    for (std::size_t i = 0; i < cover.pairs.size(); ++i) {
+      const HullPair& pair = cover.pairs[i];
+      const double closing = pair.levers.dot(moved);
+      if (closing == 0.0) continue;
+      const double wanted = envelope_.self_margin + pair.levers.dot(deviation_);
+      const Separation* origin = distances_.within(cover, now_.pose, i, wanted + closing);
+      if (!origin) continue;
+      const double needed = std::min(wanted, origin->distance - kRounding);
+      if (!pair_clear(cover.hulls[pair.inner], cover.hulls[pair.outer], *origin, needed))
+        return false;
+    }
+    return true;
+  }
+
+  bool pair_clear(const Hull& a, const Hull& b, const Separation& origin, double needed) const {
+    const Transform first = (*from_)[a.body].to_local((*from_)[b.body]);
+    const Transform last = (*to_)[a.body].to_local((*to_)[b.body]);
+    const bool at_origin = from_ == &now_.pose;
+    if (slab(a, b, last, origin.direction) >= needed &&
+        (at_origin || slab(a, b, first, origin.direction) >= needed)) {
+      return true;
+    }
+    const Separation start = at_origin ? origin : separate(a, b, first, origin.direction);
+    const Separation end = separate(a, b, last, start.direction);
+    return least(start.distance, slab(a, b, last, start.direction),
+                 slab(a, b, first, end.direction), end.distance) >= needed;
+  }
+
+  const Situation& now_;
+  const Envelope& envelope_;
+  SelfDistances& distances_;
+  const Joints& command_;
+  double stop_time_, duration_;
+  Joints travel_, deviation_;
+  int count_ = 0;
+  double share_ = 0.0;  // Of the travel, at the end of the present chord.
+  const Pose *from_ = nullptr, *to_ = nullptr;
+};
+
+}  // namespace
+
+Causes check_stop(const Situation& now, SelfDistances& distances, const Joints& command) {
+  return Sweep(now, distances, command).check();
+}
+
+}  // namespace clc::arm
