@@ -53,7 +53,7 @@ Cover cover(const Chain& chain) {
     hulls.emplace_back(body, std::vector<Vec3>{Vec3::Zero(), {kLength, 0.0, 0.0}}, 0.04);
     for (int i = 0; i <= 3; ++i) balls.push_back({body, {{0.1 * i, 0.0, 0.0}, 0.065, body}});
   }
-  return {chain, hulls, balls, {{0, 2}, {0, 3}, {1, 3}}};
+  return {chain, hulls, balls, {{0, 2, {}}, {0, 3, {}}, {1, 3, {}}}};
 }
 
 }  // namespace

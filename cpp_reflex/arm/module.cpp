@@ -123,8 +123,7 @@ Cover to_cover(const py::dict& values, const Chain& chain) {
   for (const auto& [body, link, ball] : values["balls"].cast<std::vector<Row>>()) {
     balls.push_back({to_body(body, chain), {{ball[0], ball[1], ball[2]}, ball[3], link}});
   }
-  using Pairs = std::vector<std::pair<std::size_t, std::size_t>>;
-  return {chain, std::move(hulls), balls, values["pairs"].cast<Pairs>()};
+  return {chain, std::move(hulls), balls, values["pairs"].cast<std::vector<GuardedPair>>()};
 }
 
 bool is_empty(const Array& array) { return array && array.ndim() > 0 && array.shape(0) == 0; }
@@ -196,30 +195,24 @@ py::tuple locate(const py::dict& envelope, py::handle q, py::handle dq, py::hand
   return py::make_tuple(to_array(point), to_array(twists[index].at(point)));
 }
 
-// For each pair of the cover: "touching" in all the poses, "apart" between any limits, or
-// "guarded".
-std::vector<std::string> survey(const py::dict& envelope, const py::dict& shapes, py::handle lower,
-                                py::handle upper, py::handle poses) {
-  // A pair that never parts by more than this beyond its margin would slow the arm in every pose.
-  constexpr double kAlwaysNear = 0.04;
-  const Order order = to_order(envelope);
-  const Envelope e = to_envelope(envelope, order);
-  const Cover cover = to_cover(shapes, e.chain);
+// The cover's pairs that need guarding, with their clear cells, and those that always touch.
+py::tuple survey(const py::dict& values, const py::dict& shapes, py::handle lower, py::handle upper,
+                 py::handle poses) {
+  const Order order = to_order(values);
+  const Envelope envelope = to_envelope(values, order);
+  const Cover cover = to_cover(shapes, envelope.chain);
   std::vector<Joints> samples;
   for (const py::handle q : poses) samples.push_back(order.read(q));
-  std::vector<std::string> verdicts;
+  py::list guarded, touching;
   for (const HullPair& pair : cover.pairs) {
-    double least = kInfinity, most = -kInfinity;
-    for (const Joints& q : samples) {
-      const double found = gap(e.chain, cover, pair, q);
-      least = std::min(least, found), most = std::max(most, found);
+    const PairSurvey found(envelope, cover, pair, samples);
+    if (found.always_touching()) {
+      touching.append(py::make_tuple(pair.inner, pair.outer));
+    } else if (!found.always_apart(order.read(lower), order.read(upper))) {
+      guarded.append(py::make_tuple(pair.inner, pair.outer, found.clear_cells()));
     }
-    const double needed = most < e.self_margin + kAlwaysNear ? 0.0 : e.self_margin;
-    const bool apart = least > needed && stays_apart(e.chain, cover, pair, order.read(lower),
-                                                     order.read(upper), needed);
-    verdicts.push_back(apart ? "apart" : most <= e.self_margin ? "touching" : "guarded");
   }
-  return verdicts;
+  return py::make_tuple(guarded, touching);
 }
 
 }  // namespace

@@ -251,15 +251,15 @@ void Proposal::add_ball_row(int body, const Vec3& centre, const Vec3& toward, do
 
 void Proposal::add_self_rows(const Joints& velocity) {
   const Cover& cover = now_.cover;
-  const Joints travel = horizon_ * velocity.cwiseAbs();
+  const Joints travel = horizon_ * velocity;
   for (std::size_t i = 0; i < cover.pairs.size(); ++i) {
     const HullPair& pair = cover.pairs[i];
     const double kept = envelope_.self_margin + kSelfCushion + pair.levers.dot(deviation_);
     const Hull &inner = cover.hulls[pair.inner], &outer = cover.hulls[pair.outer];
     const Twist relative{storage_.twists[outer.body].linear - storage_.twists[inner.body].linear,
                          storage_.twists[outer.body].angular - storage_.twists[inner.body].angular};
-    const double most = pair.levers.dot(travel);
-    if (most == 0.0) continue;
+    const double most = pair.levers.dot(travel.cwiseAbs());
+    if (most == 0.0 || pair.clear.hold(envelope_.chain, now_.q, travel, deviation_)) continue;
     const double speed = relative.at(now_.pose[outer.body] * outer.centre).norm() +
                          relative.angular.norm() * outer.radius;
     const Separation* near =

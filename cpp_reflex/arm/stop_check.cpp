@@ -176,7 +176,7 @@ class Sweep {
     for (std::size_t i = 0; i < cover.pairs.size(); ++i) {
       const HullPair& pair = cover.pairs[i];
       const double closing = pair.levers.dot(moved);
-      if (closing == 0.0) continue;
+      if (closing == 0.0 || pair.clear.hold(envelope_.chain, now_.q, travel_, deviation_)) continue;
       const double wanted = envelope_.self_margin + pair.levers.dot(deviation_);
       const Separation* origin = distances_.within(cover, now_.pose, i, wanted + closing);
       if (!origin) continue;

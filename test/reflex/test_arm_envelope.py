@@ -112,7 +112,7 @@ def test_package_names_and_an_srdf_are_followed(tmp_path):
     path.write_text(yaml.dump({"reflex": {"ros__parameters": settings("panda", arm=files)}}))
 
     def guarded(machine):
-        return {(machine.parts[i].link, machine.parts[j].link) for i, j in machine.pairs}
+        return {(machine.parts[i].link, machine.parts[j].link) for i, j, _ in machine.pairs}
 
     srdf = (ROBOTS / "panda_description/srdf/panda.srdf").read_text()
     disabled = set(re.findall(r'link1="(\w+)" link2="(\w+)"', srdf))

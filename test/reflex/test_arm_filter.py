@@ -154,9 +154,9 @@ def test_the_arm_does_not_fold_into_itself(name, goal):
 
 
 def test_an_allowed_pair_may_meet():
-    request = only("gantry", 2, 1.0)
-    guarded = Cell("gantry", q=[0, 0, 0, 0.3])
-    allowed = Cell("gantry", q=[0, 0, 0, 0.3], arm={"allowed_pairs": {"hand": ["rail"]}})
+    request, over_rail = only("gantry", 2, 1.0), [0.2, -0.25, 0, 0.3]
+    guarded = Cell("gantry", q=over_rail)
+    allowed = Cell("gantry", q=over_rail, arm={"allowed_pairs": {"hand": ["rail"]}})
     for cell in (guarded, allowed):
         cell.run(2.0, request)
     assert guarded.least(guarded.truth.self_distance, 0.1) >= 0.005

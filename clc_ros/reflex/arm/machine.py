@@ -19,7 +19,7 @@ from clc_ros.reflex.arm.urdf import Urdf
 WALL = 1e3  # m; half the side of the box that stands for a wall of the workspace.
 POSES = 100
 
-Pair = tuple[int, int]
+Pair = tuple[int, int, list[int]]  # Two parts, and the joint positions that keep them apart.
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Machine:
                 for ball in part.balls.tolist()
             ],
             "pairs": (self.pairs if pairs is None else pairs)
-            + [(i, j) for i, j in held if parts[i].body != parts[j].body],
+            + [(i, j, []) for i, j in held if parts[i].body != parts[j].body],
         }
 
     def _require_links(self, key: str, names: tuple[str, ...]) -> None:
@@ -114,18 +114,16 @@ class Machine:
         """Not neighbours, which meet at their joint, nor pieces that always or never touch."""
         parts, shapes = self.parts, self._settings.tool.shapes
         rank = {body: i for i, body in enumerate(sorted({part.body for part in parts}))}
-        pairs = [
-            (i, j)
+        pairs: list[Pair] = [
+            (i, j, [])
             for (i, a), (j, b) in itertools.combinations(enumerate(parts), 2)
             if abs(rank[a.body] - rank[b.body]) > (0 if {a.link, b.link} & set(shapes) else 1)
             and frozenset((a.link, b.link)) not in self._allowed
         ]
         low, high = self._one_turn(urdf)
         poses = np.random.default_rng(0).uniform(low, high, (POSES, len(low)))
-        verdicts = native.survey(self.native, self.cover([], pairs), low, high, poses)
-        judged = list(zip(pairs, verdicts, strict=True))
-        touching = {(parts[i].link, parts[j].link) for (i, j), v in judged if v == "touching"}
-        return [pair for pair, verdict in judged if verdict == "guarded"], sorted(touching)
+        guarded, touching = native.survey(self.native, self.cover([], pairs), low, high, poses)
+        return guarded, sorted({(parts[i].link, parts[j].link) for i, j in touching})
 
     def _one_turn(self, urdf: Urdf) -> tuple[Array, Array]:
         """The URDF's limits, with no joint turning more than once round."""

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
+#include "clc/arm/clear_cells.hpp"
 #include "clc/arm/hull.hpp"
 
 namespace clc::arm {
@@ -23,17 +25,19 @@ struct Body {
 struct HullPair {
   std::size_t inner, outer;  // Indices of hulls; the inner one is nearer the base.
   Joints levers;             // Of the outer hull, for the joints between the two.
+  ClearCells clear;
 };
+
+using GuardedPair = std::tuple<std::size_t, std::size_t, ClearCells::Bits>;
 
 struct Cover {
   Cover() = default;
   Cover(const Chain& chain, std::vector<Hull> its_hulls,
-        const std::vector<std::pair<int, Ball>>& balls,
-        const std::vector<std::pair<std::size_t, std::size_t>>& guarded)
+        const std::vector<std::pair<int, Ball>>& balls, const std::vector<GuardedPair>& guarded)
       : hulls(std::move(its_hulls)) {
     for (const auto& [body, ball] : balls) bodies[body].balls.push_back(ball);
     for (int body = 1; body <= chain.size; ++body) measure(chain, body);
-    for (auto [inner, outer] : guarded) {
+    for (auto [inner, outer, bits] : guarded) {
       if (hulls.at(inner).body > hulls.at(outer).body) std::swap(inner, outer);
       const Hull& hull = hulls[outer];
       double extent = 0.0;
@@ -41,7 +45,7 @@ struct Cover {
       Joints between = chain.levers(hull.body, extent);
       levers = levers.cwiseMax(between);
       between.head(hulls[inner].body).setZero();
-      pairs.push_back({inner, outer, between});
+      pairs.push_back({inner, outer, between, {hulls[inner].body, hull.body - 1, bits}});
     }
   }
 
