@@ -28,7 +28,8 @@ class Peer:
         self.data = self.model.createData()
         pin.forwardKinematics(self.model, self.data, ARM.home)
         local, self.bodies, radii = [], [], []
-        for body, _, ball in machine.cover([])["balls"]:
+        for part, ball in machine.cover([])["balls"]:
+            body = machine.parts[part].body
             world = _clc_arm.locate(machine.native, ARM.home, ARM.home, body, ball[:3])[0]
             local.append([*self.data.oMi[body].actInv(world), 1])
             self.bodies.append(body - 1)

@@ -48,10 +48,10 @@ Envelope envelope() {
 
 Cover cover(const Chain& chain) {
   std::vector<Hull> hulls;
-  std::vector<std::pair<int, Ball>> balls;
+  std::vector<Ball> balls;
   for (int body = 1; body <= kSize; ++body) {
     hulls.emplace_back(body, std::vector<Vec3>{Vec3::Zero(), {kLength, 0.0, 0.0}}, 0.04);
-    for (int i = 0; i <= 3; ++i) balls.push_back({body, {{0.1 * i, 0.0, 0.0}, 0.065, body}});
+    for (int i = 0; i <= 3; ++i) balls.push_back({{0.1 * i, 0.0, 0.0}, 0.065, hulls.size() - 1});
   }
   return {chain, hulls, balls, {{0, 2, {}}, {0, 3, {}}, {1, 3, {}}}};
 }
@@ -61,7 +61,7 @@ Cover cover(const Chain& chain) {
 int main() {
   const std::size_t at_start = allocations;
   Reflex reflex(envelope(), cover(envelope().chain));
-  reflex.cell().contact = {{kSize}, {0.7, 0.7, 0.0}, 0.1, 0.05};
+  reflex.cell().contact = {{kSize - 1}, {0.7, 0.7, 0.0}, 0.1, 0.05};
   const bool counter_works = allocations > at_start;
 
   std::mt19937 random(1);

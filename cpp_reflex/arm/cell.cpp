@@ -4,39 +4,34 @@ namespace clc::arm {
 
 Cloud::Cloud(std::size_t capacity) : capacity_(capacity), grid_(capacity) {
   seen_.reserve(capacity);
-  kept_.reserve(capacity);
 }
 
 void Cloud::assign(const double* xyz, std::size_t count, double stamp) {
   blind_ = true;
   if (count > capacity_ || !std::isfinite(stamp)) return;
   seen_.clear();
-  bool any_reading = count == 0;
+  Eigen::AlignedBox3d box;
+  bool sees_far = count == 0;
   for (std::size_t i = 0; i < count; ++i) {
-    const Vec3 point(xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]);
-    // An infinite range is a reading: nothing is there.
-    any_reading = any_reading || !point.hasNaN();
-    if (point.allFinite()) seen_.push_back(point);
+    const Eigen::Map<const Vec3> point(xyz + 3 * i);
+    if (point.squaredNorm() < kInfinity) {
+      seen_.emplace_back(point), box.extend(point);
+    } else if (!point.hasNaN()) {
+      sees_far = true;  // An infinite range is a reading: nothing is there.
+    }
   }
-  stamp_ = stamp, blind_ = !any_reading, sorted_ = false;
+  box_ = box, stamp_ = stamp, blind_ = seen_.empty() && !sees_far, sorted_ = false;
 }
 
 void Cloud::sort(const Cover& cover, const Pose& pose, double padding, double reach) {
-  kept_.clear();
-  for (const Vec3& point : seen_) {
-    if ((point - pose[1].origin).squaredNorm() <= reach * reach) kept_.push_back(point);
-  }
+  const Vec3& base = pose[1].origin;
+  grid_.assign(seen_, box_.intersection({Vec3(base.array() - reach), Vec3(base.array() + reach)}));
   for (const Hull& hull : cover.hulls) {
     const Transform& world_from_body = pose[hull.body];
-    const Vec3 centre = world_from_body * hull.centre;
-    const double squared = (hull.radius + padding) * (hull.radius + padding);
-    const auto own = [&](const Vec3& point) {
-      return (point - centre).squaredNorm() <= squared &&
-             hull.within(world_from_body.to_local(point), padding);
-    };
-    kept_.erase(std::remove_if(kept_.begin(), kept_.end(), own), kept_.end());
+    grid_.erase_if(world_from_body * hull.centre, hull.radius + padding, [&](const Vec3& point) {
+      return hull.within(world_from_body.to_local(point), padding);
+    });
   }
-  grid_.assign(kept_);
   sorted_ = true;
 }
 

@@ -107,6 +107,16 @@ bool Hull::within(const Vec3& point, double distance) const {
   return false;
 }
 
+Vec3 Hull::direction_to(const Vec3& point) const {
+  Simplex simplex;
+  Vec3 direction = (point - centre).normalized();
+  for (int i = 0; i < kMaxIterations; ++i) {
+    if (!simplex.add({point - farthest(direction), point}) || simplex.holds_origin()) break;
+    direction = simplex.nearest().difference.normalized();
+  }
+  return direction;
+}
+
 double slab(const Hull& a, const Hull& b, const Transform& a_from_b, const Vec3& direction) {
   return lowest(a, b, a_from_b, direction).difference.dot(direction) - a.rounding - b.rounding;
 }

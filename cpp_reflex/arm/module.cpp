@@ -115,13 +115,13 @@ Hull to_hull(int body, py::handle piece) {
 
 Cover to_cover(const py::dict& values, const Chain& chain) {
   std::vector<Hull> hulls;
-  std::vector<std::pair<int, Ball>> balls;
+  std::vector<Ball> balls;
   for (const py::handle part : values["parts"]) {
     hulls.push_back(to_hull(to_body(part.attr("body"), chain), part.attr("hull")));
   }
-  using Row = std::tuple<py::object, int, std::array<double, 4>>;
-  for (const auto& [body, link, ball] : values["balls"].cast<std::vector<Row>>()) {
-    balls.push_back({to_body(body, chain), {{ball[0], ball[1], ball[2]}, ball[3], link}});
+  using Row = std::pair<std::size_t, std::array<double, 4>>;
+  for (const auto& [hull, ball] : values["balls"].cast<std::vector<Row>>()) {
+    balls.push_back({{ball[0], ball[1], ball[2]}, ball[3], hull});
   }
   return {chain, std::move(hulls), balls, values["pairs"].cast<std::vector<GuardedPair>>()};
 }
@@ -242,9 +242,9 @@ PYBIND11_MODULE(_clc_arm, module) {
       .def("emergency_stop", [](BoundReflex& self) { self.core.emergency_stop(); })
       .def("reset", [](BoundReflex& self) { self.core.reset(); })
       .def("_set_cover", &BoundReflex::set_cover)
-      .def("_set_contact", [](BoundReflex& self, std::vector<int> links, py::handle centre,
+      .def("_set_contact", [](BoundReflex& self, std::vector<std::size_t> hulls, py::handle centre,
                               double radius, double speed) {
-        self.core.cell().contact = {std::move(links), to_vector(centre), radius, speed};
+        self.core.cell().contact = {std::move(hulls), to_vector(centre), radius, speed};
       });
   module.def("locate", &locate);
   module.def("survey", &survey);

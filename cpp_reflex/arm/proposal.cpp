@@ -150,7 +150,7 @@ double Proposal::share_for_people(double stop_time) const {
 double Proposal::share_for_contact(double stop_time) const {
   const Contact& contact = now_.cell.contact;
   double share = 1.0;
-  if (contact.links.empty()) return share;
+  if (contact.hulls.empty()) return share;
   for (int body = 1; body <= envelope_.chain.size; ++body) {
     for (const Ball& ball : now_.cover.bodies[body].balls) {
       if (!contact.permits(ball)) continue;
@@ -243,7 +243,8 @@ void Proposal::add_ball_row(int body, const Vec3& centre, const Vec3& toward, do
   double bound = room / horizon_;
   if (room <= 0.0) {
     // A slide along a tangent would sink through the cushion as the path curves.
-    const double speed = gradient.cwiseAbs().dot(now_.previous.cwiseAbs());
+    // Only a slide leans: a push straight in from rest must not make the arm back away.
+    const double speed = sliding_ ? kInfinity : gradient.cwiseAbs().dot(now_.previous.cwiseAbs());
     bound = -kOutward * std::min(1.0, -room / kCushion) * std::min(speed, velocity.norm());
   }
   if (velocity.dot(toward) > bound + 1e-6) add_row(gradient, bound, cause);
@@ -306,6 +307,7 @@ std::optional<Joints> Proposal::slide(const Joints& wanted) {
   for (std::size_t i = 0; i < rows.size; ++i) causes_.add(storage_.causes[i]);
   add_joint_rows();
   scaled.size = 0;
+  sliding_ = true;
   Joints velocity = wanted;
   for (int round = 1;; ++round) {
     for (std::size_t& i = scaled.size; i < rows.size; ++i) {

@@ -22,6 +22,7 @@ Reflex::Reflex(const Envelope& envelope, Cover cover)
       cell_{Cloud(envelope.max_points), {}, {}},
       failsafes_(envelope.policies),
       elapsed_(kFirstStep),
+      pace_(kFirstStep),
       hold_(envelope.period) {
   set_cover(std::move(cover));
 }
@@ -62,6 +63,7 @@ bool Reflex::advance_clock(double t) {
   if (gap == 0.0 || gap == kInfinity) return repeats_ < kMostRepeats;
   gap_ = gap;
   elapsed_ = std::min(gap, kLongestHold);
+  pace_ = std::min(gap, hold_);
   // A caller that steps more slowly than configured holds each command for longer.
   if (gap <= kLongestHold) hold_ = std::max({envelope_.period, gap, hold_ * (1.0 - gap)});
   return true;
@@ -139,7 +141,7 @@ void Reflex::follow(const Input& input, Decision& decision) {
   if (!cell_.cloud.sorted()) sort_cloud();
   envelope_.chain.place(input.q, pose_);
   distances_.start(cover_, pose_);
-  const double until = delay(input), change = repeats_ > 0 ? 0.0 : elapsed_;
+  const double until = delay(input), change = repeats_ > 0 ? 0.0 : pace_;
   const Situation now{envelope_, cover_,    cell_,           commands_, pose_, input.t,
                       input.q,   previous_, tracking_error_, change,    until, until + hold_};
 

@@ -125,7 +125,7 @@ class Sweep {
     }
     if (now_.cell.cloud.grid().any(middle, radius + envelope_.margin)) {
       causes.add(Cause::kObstacle, !every_ball([&](const Ball& ball, const Path& its) {
-                   return clear_of_cloud(its, ball.radius + envelope_.margin + stray);
+                   return clear_of_cloud(ball, its, stray);
                  }));
     }
     for (const Ball& person : now_.cell.people.spheres) {
@@ -153,19 +153,42 @@ class Sweep {
     if (its.may_touch && now_.may_touch(zone, ball, its.origin, origin)) {
       return nearest - start.value >= -kRounding && end.value - start.value >= 0.5 * chord.norm();
     }
-    return nearest >= origin.value - kRounding;
+    if (nearest < origin.value - kRounding) return false;
+    return origin.value >= ball.radius + zone.margin ||
+           hull_keeps_off(ball, its.origin - origin.value * origin.outward, -origin.outward,
+                          zone.margin);
   }
 
-  bool clear_of_cloud(const Path& its, double needed) const {
+  bool clear_of_cloud(const Ball& ball, const Path& its, double stray) const {
     const Vec3 chord = its.end - its.start;
+    const double kept = ball.radius + envelope_.margin, needed = kept + stray;
     const auto blocks = [&](const Vec3& point) {
       const double squared = squared_distance(point, its.start, chord);
-      return squared < needed * needed &&
-             squared < (point - its.origin).squaredNorm() - needed * kRounding &&
-             !(its.may_touch && now_.cell.contact.holds(point));
+      if (squared >= needed * needed || (its.may_touch && now_.cell.contact.holds(point)))
+        return false;
+      const double at_origin = (point - its.origin).squaredNorm();
+      if (squared < at_origin - needed * kRounding) return true;
+      if (at_origin >= kept * kept) return false;
+      const Hull& hull = now_.cover.hulls[ball.hull];
+      const Transform& placed = now_.pose[hull.body];
+      const Vec3 toward = placed.rotation * hull.direction_to(placed.to_local(point));
+      return !hull_keeps_off(ball, point, toward, envelope_.margin);
     };
     return !now_.cell.cloud.grid().any(its.start + 0.5 * chord, needed + 0.5 * chord.norm(),
                                        blocks);
+  }
+
+  // Inside a margin, a ball can keep its distance while a corner of its hull turns toward the
+  // obstacle. So the hull itself must keep off the plane through `point`, across `toward`.
+  bool hull_keeps_off(const Ball& ball, const Vec3& point, const Vec3& toward,
+                      double margin) const {
+    const Hull& hull = now_.cover.hulls[ball.hull];
+    const auto gap = [&](const Pose& pose) {
+      const Transform& placed = pose[hull.body];
+      const Vec3 corner = placed * hull.farthest(placed.rotation.transpose() * toward);
+      return (point - corner).dot(toward) - hull.rounding;
+    };
+    return std::min(gap(*from_), gap(*to_)) >= std::min(margin, gap(now_.pose) - kRounding);
   }
 
   // While vertices move along chords, the slab across a fixed direction is concave in time, so it

@@ -168,11 +168,9 @@ def test_kinematics_agree_with_pinocchio(name):
 def test_the_spheres_hold_the_true_surface_and_stand_out_little(name):
     arm, machine = truth(name), envelope(name).machine
     q = arm.home + 0.3
-    rows = machine.cover([])["balls"]
-    centres = np.array(
-        [_clc_arm.locate(machine.native, q, q, b, each[:3])[0] for b, _, each in rows]
-    )
-    radii = np.array([each[3] for *_, each in rows])
+    rows = [(machine.parts[part].body, ball) for part, ball in machine.cover([])["balls"]]
+    centres = np.array([_clc_arm.locate(machine.native, q, q, b, each[:3])[0] for b, each in rows])
+    radii = np.array([each[3] for _, each in rows])
 
     def outside(points):
         return (np.linalg.norm(points[:, None] - centres, axis=2) - radii).min(axis=1)
@@ -195,3 +193,11 @@ def test_a_hollow_mesh_is_cut_into_pieces_that_leave_its_opening_free():
     outside = (np.linalg.norm(points[:, None] - spheres[:, :3], axis=2) - spheres[:, 3]).min(axis=1)
     assert outside[:-1].max() <= 0
     assert outside[-1] > 0.11
+
+
+def test_a_changed_copy_of_an_envelope_takes_effect(least):
+    original = ArmEnvelope.from_yaml(least)
+    blind = original.obstacles.model_copy(update={"camera": False})
+    envelopes = original, original.model_copy(update={"obstacles": blind})
+    causes = [ArmReflex(each).step(0, *np.zeros((3, 4))).cause for each in envelopes]
+    assert causes == ["sensor_stale", ""]

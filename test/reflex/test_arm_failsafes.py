@@ -201,3 +201,10 @@ def test_no_value_makes_a_step_raise_or_exceed_a_limit():
         modes.add(decision.mode)
         cell.reflex.reset()
     assert modes >= {"stop", "filter"}
+
+
+def test_a_pause_between_steps_earns_no_jump_in_speed():
+    cell = Cell("ur5")
+    cell.run(0.1, np.zeros(6))
+    cell.t += 0.3
+    assert 0 < cell.run(PERIOD, REQUEST).command[0] <= ACCELERATION / cell.envelope.rate + 1e-9

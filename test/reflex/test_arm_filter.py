@@ -293,3 +293,26 @@ def test_a_step_does_not_allocate():
     program = shutil.which("clc_arm_allocation_test")
     result = subprocess.run([program], capture_output=True, text=True)
     assert result.stdout.split() == ["allocations=0", "counter_works=1", "every_barrier=1"]
+
+
+@each_mesh_arm
+def test_no_request_brings_the_true_surface_nearer_to_a_point_inside_the_margin(name):
+    arm, rng = truth(name), np.random.default_rng(0)
+    near = ([sphere(beside_tool(name, each))] for each in rng.uniform(-0.15, 0.15, (500, 3)))
+    inside = [point for point in near if 0.03 < arm.distance(arm.home, point, 0.1) < MARGIN][:10]
+    assert len(inside) == 10
+    for point in inside:
+        centre = point[0][1].getTranslation().copy()
+        cell = Cell(name, points=centre[None])
+        cell.run(0.4, cell.toward(centre))
+        cell.run(0.4, rng.uniform(-2, 2, arm.size))
+        assert cell.least_distance(point, 0.1) > arm.distance(arm.home, point) - 0.005
+
+
+def test_a_corner_does_not_turn_through_a_wall_that_the_arm_starts_beside():
+    arm, rng = truth("panda"), np.random.default_rng(0)
+    wall = arm.surface(arm.home)[:, 0].max() + 0.006
+    for request in rng.uniform(-2, 2, (10, 7)):
+        cell = Cell("panda", workspace={"min": [-2, -2, -1], "max": [wall, 2, 2]})
+        cell.run(0.8, request * [0.1, 0.1, 0.1, 0.1, 1, 1, 1])
+        assert max(arm.surface(q)[:, 0].max() for q in cell.path[::2]) < wall

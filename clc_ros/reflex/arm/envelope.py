@@ -1,7 +1,6 @@
 """An arm's envelope: its settings, checked against the files that they name."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,6 +16,7 @@ from clc_ros.reflex.arm.settings import ArmSettings, SettingError
 
 class ArmEnvelope(ArmSettings):
     _path: Path | None = PrivateAttr(default=None)
+    _machine: Machine | None = PrivateAttr(default=None)
 
     @classmethod
     def from_yaml(
@@ -31,12 +31,16 @@ class ArmEnvelope(ArmSettings):
         _ = envelope.machine
         return envelope
 
-    @cached_property
+    @property
     def machine(self) -> Machine:
-        try:
-            return Machine(self, self._path.absolute().parent if self._path else Path.cwd())
-        except SettingError as error:
-            raise InputError(f"{self._place(error.key)}: {error}") from None
+        # A changed copy of the envelope inherits the original's machine, which it must not use.
+        if self._machine is None or self._machine.settings is not self:
+            folder = self._path.absolute().parent if self._path else Path.cwd()
+            try:
+                self._machine = Machine(self, folder)
+            except SettingError as error:
+                raise InputError(f"{self._place(error.key)}: {error}") from None
+        return self._machine
 
     def describe(self) -> list[str]:
         """What the envelope implies, one sentence a line."""

@@ -39,7 +39,7 @@ class Machine:
     """Arrays are in the order of `arm.joints`. Raises SettingError."""
 
     def __init__(self, settings: ArmSettings, folder: Path) -> None:
-        self._settings, arm = settings, settings.arm
+        self.settings, arm = settings, settings.arm
         packages = files.package_folders([*(folder / each for each in arm.package_paths), folder])
         urdf = Urdf(files.locate("arm.urdf", arm.urdf, folder, packages), packages, arm)
         self.links = list(dict.fromkeys([*urdf.links, *settings.tool.shapes]))
@@ -63,15 +63,15 @@ class Machine:
         self.pairs, self.always_touching = self._guarded_pairs(urdf)
 
     def cover(self, attached: list[Part], pairs: list[Pair] | None = None) -> dict[str, Any]:
-        """The arm with objects in its tool. A ball's link is the index of its part."""
+        """The arm with objects in its tool. Each ball comes with the index of its part."""
         parts = self.parts + attached
         held = itertools.product(range(len(self.parts)), range(len(self.parts), len(parts)))
         return {
             "parts": parts,
             "balls": [
-                (part.body, index, ball)
+                (index, ball)
                 for index, part in enumerate(parts)
-                if part.link not in self._settings.arm.mounted_links
+                if part.link not in self.settings.arm.mounted_links
                 for ball in part.balls.tolist()
             ],
             "pairs": (self.pairs if pairs is None else pairs)
@@ -85,13 +85,13 @@ class Machine:
 
     def _allowed_pairs(self) -> set[frozenset[str]]:
         allowed = set()
-        for link, others in self._settings.arm.allowed_pairs.items():
+        for link, others in self.settings.arm.allowed_pairs.items():
             self._require_links("arm.allowed_pairs", (link, *others))
             allowed |= {frozenset((link, other)) for other in others}
         return allowed
 
     def _position_limits(self, urdf: Urdf) -> tuple[Array, Array]:
-        arm = self._settings.arm
+        arm = self.settings.arm
         lower = np.maximum(urdf.lower, arm.min_position or -np.inf)
         upper = np.minimum(urdf.upper, arm.max_position or np.inf)
         for name, low, high in zip(arm.joints, lower, upper, strict=True):
@@ -101,7 +101,7 @@ class Machine:
         return lower + arm.joint_margin, upper - arm.joint_margin
 
     def _velocity_limits(self, urdf: Urdf) -> Array:
-        arm = self._settings.arm
+        arm = self.settings.arm
         stated = np.where(urdf.max_velocity > 0, urdf.max_velocity, np.inf)
         limits: Array = np.minimum(stated, arm.max_velocity or np.inf)
         for name, limit in zip(arm.joints, limits, strict=True):
@@ -112,7 +112,7 @@ class Machine:
 
     def _guarded_pairs(self, urdf: Urdf) -> tuple[list[Pair], list[tuple[str, str]]]:
         """Not neighbours, which meet at their joint, nor pieces that always or never touch."""
-        parts, shapes = self.parts, self._settings.tool.shapes
+        parts, shapes = self.parts, self.settings.tool.shapes
         rank = {body: i for i, body in enumerate(sorted({part.body for part in parts}))}
         pairs: list[Pair] = [
             (i, j, [])
@@ -132,14 +132,14 @@ class Machine:
         return np.where(whole, -np.pi, urdf.lower), np.where(whole, np.pi, urdf.upper)
 
     def _zones(self) -> list[Zone]:
-        settings, error = self._settings, self._settings.arm.position_error
+        settings, error = self.settings, self.settings.arm.position_error
         margin = settings.obstacles.margin + error
         zones = [_zone("obstacle", margin, each) for each in settings.obstacles.static.values()]
         zones += [_zone("keep_out", error, each) for each in settings.keep_out.values()]
         return zones + (_walls(settings.workspace, error) if settings.workspace else [])
 
     def _native(self, urdf: Urdf) -> dict[str, Any]:
-        settings = self._settings
+        settings = self.settings
         arm, obstacles, people = settings.arm, settings.obstacles, settings.people
         return {
             "order": urdf.order,

@@ -26,7 +26,8 @@ class Cloud {
 
  private:
   std::size_t capacity_;
-  std::vector<Vec3> seen_, kept_;
+  std::vector<Vec3> seen_;
+  Eigen::AlignedBox3d box_;
   PointGrid grid_;
   double stamp_ = -kInfinity;
   bool blind_ = false, sorted_ = true;
@@ -45,12 +46,12 @@ struct People {
 };
 
 struct Contact {
-  std::vector<int> links;
+  std::vector<std::size_t> hulls;
   Vec3 centre = Vec3::Zero();
   double radius = 0.0, speed = 0.0;
 
   bool permits(const Ball& ball) const {
-    return std::find(links.begin(), links.end(), ball.link) != links.end();
+    return std::find(hulls.begin(), hulls.end(), ball.hull) != hulls.end();
   }
   bool holds(const Vec3& point, double beyond = 0.0) const {
     return (point - centre).norm() <= radius + beyond;

@@ -13,7 +13,7 @@ namespace clc::arm {
 struct Ball {
   Vec3 centre = Vec3::Zero();  // In the frame of its body.
   double radius = 0.0;
-  int link = -1;  // Contact is permitted link by link.
+  std::size_t hull = 0;  // The index of the one that it covers.
 };
 
 struct Body {
@@ -32,18 +32,16 @@ using GuardedPair = std::tuple<std::size_t, std::size_t, ClearCells::Bits>;
 
 struct Cover {
   Cover() = default;
-  Cover(const Chain& chain, std::vector<Hull> its_hulls,
-        const std::vector<std::pair<int, Ball>>& balls, const std::vector<GuardedPair>& guarded)
+  Cover(const Chain& chain, std::vector<Hull> its_hulls, const std::vector<Ball>& balls,
+        const std::vector<GuardedPair>& guarded)
       : hulls(std::move(its_hulls)) {
-    for (const auto& [body, ball] : balls) bodies[body].balls.push_back(ball);
+    for (const Ball& ball : balls) bodies[hulls.at(ball.hull).body].balls.push_back(ball);
     for (int body = 1; body <= chain.size; ++body) measure(chain, body);
+    for (const Hull& hull : hulls) levers = levers.cwiseMax(levers_of(chain, hull));
     for (auto [inner, outer, bits] : guarded) {
       if (hulls.at(inner).body > hulls.at(outer).body) std::swap(inner, outer);
       const Hull& hull = hulls[outer];
-      double extent = 0.0;
-      for (const Vec3& vertex : hull.vertices) extent = std::max(extent, vertex.norm());
-      Joints between = chain.levers(hull.body, extent);
-      levers = levers.cwiseMax(between);
+      Joints between = levers_of(chain, hull);
       between.head(hulls[inner].body).setZero();
       pairs.push_back({inner, outer, between, {hulls[inner].body, hull.body - 1, bits}});
     }
@@ -55,6 +53,12 @@ struct Cover {
   Joints levers = Joints::Zero();  // The longest of any part.
 
  private:
+  static Joints levers_of(const Chain& chain, const Hull& hull) {
+    double extent = 0.0;
+    for (const Vec3& vertex : hull.vertices) extent = std::max(extent, vertex.norm());
+    return chain.levers(hull.body, extent);
+  }
+
   void measure(const Chain& chain, int index) {
     Body& body = bodies[index];
     if (body.balls.empty()) return;

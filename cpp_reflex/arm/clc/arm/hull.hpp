@@ -11,6 +11,7 @@ struct Hull {
 
   const Vec3& farthest(const Vec3& direction) const;
   bool within(const Vec3& point, double distance) const;
+  Vec3 direction_to(const Vec3& point) const;  // From the nearest place on the hull.
 
   int body;
   std::vector<Vec3> vertices;

@@ -55,6 +55,7 @@ class Proposal {
   Joints deviation_;
   double lead_;           // The horizon at rest.
   double horizon_ = 0.0;  // No gap may close in less than this.
+  bool sliding_ = false;  // Whether rows are built for a solution of the QP.
   Causes causes_;
 };
 

@@ -57,6 +57,7 @@ class Reflex {
   double requested_at_ = -kInfinity, last_step_ = -kInfinity;
   double gap_ = 0.0;  // Since the last step.
   double elapsed_;    // The same, or the last usable one if the clock gives none.
+  double pace_;       // The same, cut to the usual one: a pause earns no jump in speed.
   double hold_;       // How long a command is expected to stay in force.
   double astray_for_ = 0.0;
   int repeats_ = 0;  // Steps for which the clock has stood still.
