@@ -44,3 +44,5 @@ if(CLC_WITH_ROS)
     install(TARGETS clc_allocation_test clc_stress_test DESTINATION bin)
   endif()
 endif()
+
+add_subdirectory(arm)
