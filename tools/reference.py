@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from clc_ros.core.parameters import unit_and_range
+from clc_ros.core.world import Shape
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.envelope import Envelope
 
@@ -55,6 +56,15 @@ def _model_in(annotation: Any) -> type[BaseModel] | None:
 def _keys(model: type[BaseModel], prefix: str) -> Iterator[tuple[str, ...]]:
     for name, field in model.model_fields.items():
         if name == "failsafes":
+            continue
+        if Shape in get_args(field.annotation):
+            yield (
+                f"`{prefix}{name}.NAME`",
+                "none",
+                "",
+                "",
+                "A shape, as in a [world](tasks.md#world)",
+            )
             continue
         if inner := _model_in(field.annotation):
             each = ".NAME" if get_origin(field.annotation) is dict else ""

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import subprocess
@@ -52,6 +53,16 @@ def test_an_empty_store_answers_every_question(tmp_path):
 )
 def test_check_says_what_a_file_holds(path, expected):
     assert expected in clc("check", path).stdout
+
+
+def test_check_knows_an_arms_envelope(tmp_path):
+    urdf = str(ROOT / "test/support/arm_gantry.urdf")
+    arm = {"urdf": urdf, "joints": ["nothing"], "max_acceleration": [1], "command_delay": 0}
+    values = {"robot": "arm", "arm": arm, "obstacles": {"margin": 0.05, "timeout": 1}}
+    (tmp_path / "arm.yaml").write_text(json.dumps({"reflex": {"ros__parameters": values}}))
+    result = clc("check", tmp_path / "arm.yaml")
+    assert result.returncode == 2
+    assert "arm.yaml:1: arm.joints" in result.stderr
 
 
 @pytest.mark.parametrize(

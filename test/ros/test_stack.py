@@ -5,16 +5,15 @@ import signal
 import subprocess
 import sys
 from contextlib import closing, contextmanager
-from pathlib import Path
 
 import pytest
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from std_msgs.msg import Bool
-from support.command import CLC, clc, clc_json, processes_naming
+from support.command import CLC, clc, processes_naming
 from support.ros_robot import Peer, new_namespace, wait_until
-from support.story import check_clips, check_tasks
+from support.story import check_clips
 
 from clc_ros.core import paths
 from clc_ros.core.setup import Setup
@@ -169,7 +168,9 @@ def test_a_change_of_envelope_is_recorded_and_binds_the_router(stack):
     lower = Parameter("geofence.max", value=[20.0, 20.0, 3.0]).to_parameter_msg()
     wait_until(lambda: stack.node.count_subscribers("reflex/envelope") == 3 and stack.odometry)
     assert result_of(stack.task("takeoff", "height=2"))[0]["ok"]
-    assert stack.call("reflex/set_parameters", SetParameters, parameters=[lower]).results[0].successful
+    assert (
+        stack.call("reflex/set_parameters", SetParameters, parameters=[lower]).results[0].successful
+    )
     assert wait_until(Store(stack.store).incidents)[0].causes == ["envelope_changed"]
     assert "too near the fence" in result_of(stack.task("takeoff", "height=5"))[0]["failure"]
 
