@@ -10,7 +10,8 @@ constexpr double kJointCushion = 0.002;  // rad or m
 constexpr double kSettling = 0.06;       // s
 constexpr double kBraking = 0.8;         // Of the stop's duration; the check uses a half.
 constexpr double kSpeedShare = 0.98;
-constexpr double kOutward = 0.05;  // Inside a cushion a slide leans out by up to this slope.
+constexpr double kOutward = 0.05;      // Inside a cushion a slide leans out by up to this slope.
+constexpr double kSelfOutward = 0.15;  // More between links, whose flat faces rock on each other.
 
 constexpr double kCrawl = 1e-3;        // rad/s or m/s; a limited command below this is rest.
 constexpr double kJointWeight = 0.05;  // m²/rad²; the cost of joint motion beside tool motion.
@@ -268,7 +269,9 @@ void Proposal::add_self_rows(const Joints& velocity) {
     if (!near) continue;
     const Vec3 witness = now_.pose[inner.body] * near->witness;
     const Vec3 toward = -(now_.pose[inner.body].rotation * near->direction);
-    const double bound = std::max(0.0, near->distance - kept) / horizon_;
+    const double room = near->distance - kept;
+    const double lean = sliding_ ? kSelfOutward * std::min(1.0, -room / kSelfCushion) : 0.0;
+    const double bound = room > 0.0 ? room / horizon_ : -lean * speed;
     if (relative.at(witness).dot(toward) <= bound + 1e-6) continue;
     add_row(envelope_.chain.gradient(now_.pose, inner.body, outer.body, witness, toward), bound,
             Cause::kSelfCollision);

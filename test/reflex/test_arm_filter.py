@@ -316,3 +316,16 @@ def test_a_corner_does_not_turn_through_a_wall_that_the_arm_starts_beside():
         cell = Cell("panda", workspace={"min": [-2, -2, -1], "max": [wall, 2, 2]})
         cell.run(0.8, request * [0.1, 0.1, 0.1, 0.1, 1, 1, 1])
         assert max(arm.surface(q)[:, 0].max() for q in cell.path[::2]) < wall
+
+
+def test_after_a_slide_along_its_own_links_the_arm_can_back_out():
+    pressed = 0
+    for request in np.random.default_rng(1).uniform(-2, 2, (25, 6)):
+        cell = Cell("ur5")
+        if "self_collision" not in cell.run(2.5, request).causes:
+            continue
+        pressed += 1
+        earlier = next(q for q in reversed(cell.path) if np.abs(q - cell.q).max() > 0.3)
+        cell.run(1.5, lambda q, goal=earlier: 3 * (goal - q))
+        assert np.abs(cell.q - earlier).max() < 0.1
+    assert pressed >= 10
