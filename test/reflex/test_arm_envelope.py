@@ -96,7 +96,7 @@ def test_a_urdf_that_cannot_be_guarded_is_refused(least, old, new, message):
 
 def test_a_missing_extra_names_the_install_command(least, monkeypatch):
     monkeypatch.setitem(sys.modules, "pinocchio", None)
-    with pytest.raises(UnavailableError, match=re.escape("pip install 'clc-ros[arm]'")):
+    with pytest.raises(UnavailableError, match=re.escape("pip install pin")):
         ArmReflex.from_yaml(least)
 
 

@@ -27,7 +27,7 @@ def _pinocchio() -> Any:
         import pinocchio
     except ImportError:
         raise UnavailableError(
-            "reading a URDF needs Pinocchio; install it with: pip install 'clc-ros[arm]'"
+            "reading a URDF needs Pinocchio; install it with: pip install pin"
         ) from None
     return pinocchio
 
