@@ -7,6 +7,7 @@ from cache import CACHE, ROOT, call, digest, ensure, marker
 from environments import Environment, prepend, require_compiler, site_packages
 
 BUILDS = CACHE / f"build-{digest([str(ROOT)])}"
+_DATA = ("launch", "config", "sim")
 
 
 def has_ros_build() -> bool:
@@ -45,7 +46,13 @@ def with_ros(environment: Environment) -> dict[str, str]:
             env=variables,
         )
 
-    ensure(directory, _sources(), "building with colcon (about a minute)", make)
+    def copy_data() -> None:
+        for folder in _DATA:
+            shutil.rmtree(install / "share/clc" / folder, ignore_errors=True)
+            shutil.copytree(ROOT / folder, install / "share/clc" / folder)
+
+    ensure(directory, _sources(), "building with colcon (a few minutes at first)", make)
+    ensure(install, digest(_files(*_DATA)), "installing the launch files", copy_data)
     prepend(variables, "PYTHONPATH", ROOT, site_packages(install))
     prepend(variables, "PATH", install / "bin")
     prepend(variables, "LD_LIBRARY_PATH", install / "lib")
@@ -64,8 +71,10 @@ def _cmake_options(environment: Environment) -> list[str]:
 
 
 def _sources() -> str:
-    files: list[Path] = [ROOT / "CMakeLists.txt", ROOT / "package.xml", ROOT / "tools/clc"]
-    for folder in ("cpp_reflex", "interfaces", "launch", "config", "sim"):
-        found = (ROOT / folder).rglob("*")
-        files += sorted(path for path in found if path.is_file() and path.suffix != ".pyc")
-    return digest(files)
+    files = [ROOT / "CMakeLists.txt", ROOT / "package.xml", ROOT / "tools/clc"]
+    return digest([*files, *_files("cpp_reflex", "interfaces")])
+
+
+def _files(*folders: str) -> list[Path]:
+    found = (path for folder in folders for path in (ROOT / folder).rglob("*"))
+    return sorted(path for path in found if path.is_file() and path.suffix != ".pyc")

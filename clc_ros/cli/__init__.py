@@ -17,18 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(demo.demo)
-app.command()(robot.up)
-app.command()(robot.task)
-app.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})(robot.node)
-app.command()(files.check)
-app.command()(tuning.identify)
-app.command()(tuning.replay)
-app.command("import")(files.import_)
-app.command()(memory.learn)
-app.command()(memory.report)
-app.add_typer(memory.skills, name="skills")
-app.add_typer(memory.incidents, name="incidents")
+for module in (demo, robot, files, tuning, memory):
+    app.add_typer(module.commands)
 
 
 def main() -> None:

@@ -12,12 +12,15 @@ from clc_ros.cli.common import JsonOption, make_setup, open_store, print_json, s
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError
 
+commands = typer.Typer()
+
 
 class Engine(StrEnum):
     embedded = "embedded"
     gazebo = "gazebo"
 
 
+@commands.command()
 def demo(
     robot: Annotated[str, typer.Option(help="The robot whose story runs.")] = "drone",
     sim: Annotated[

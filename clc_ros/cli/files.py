@@ -16,6 +16,8 @@ from clc_ros.cli.common import (
 )
 from clc_ros.core.errors import InputError
 
+commands = typer.Typer()
+
 
 class TimeUnit(StrEnum):
     s = "s"
@@ -24,6 +26,7 @@ class TimeUnit(StrEnum):
     ns = "ns"
 
 
+@commands.command("import")
 def import_(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Tables of t, x, y, z.")],
     time_unit: Annotated[
@@ -76,6 +79,7 @@ def import_(
         raise InputError("\nclc: ".join(each["error"] for each in errors))
 
 
+@commands.command()
 def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOption = False) -> None:
     """Check an envelope, a world or a file of task types, and say what it holds."""
     from clc_ros.core import yaml_file

@@ -20,8 +20,12 @@ from clc_ros.core.errors import InputError, choices
 
 skills = typer.Typer(help="The learned skills.", no_args_is_help=True)
 incidents = typer.Typer(help="The times when the recorder was triggered.", no_args_is_help=True)
+commands = typer.Typer()
+commands.add_typer(skills, name="skills")
+commands.add_typer(incidents, name="incidents")
 
 
+@commands.command()
 def learn(config: ConfigOption = None, store: StoreOption = None, json: JsonOption = False) -> None:
     """Find repeated work in the store, and turn it into skills that are verified in the sandbox."""
     from clc_ros.reflex.envelope import Envelope
@@ -37,6 +41,7 @@ def learn(config: ConfigOption = None, store: StoreOption = None, json: JsonOpti
         print_table(("skill", "episodes", "reason"), rows, "Nothing in the store repeats.")
 
 
+@commands.command()
 def report(
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default in the store.")

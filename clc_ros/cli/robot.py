@@ -25,6 +25,8 @@ from clc_ros.core.errors import InputError
 if TYPE_CHECKING:
     from clc_ros.core.setup import Setup
 
+commands = typer.Typer()
+
 
 class NodeName(StrEnum):
     reflex = "reflex"
@@ -34,6 +36,7 @@ class NodeName(StrEnum):
     simulator = "simulator"
 
 
+@commands.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
 def node(context: typer.Context, name: NodeName, store: StoreOption = None) -> None:
     """Run one node. ROS arguments follow --ros-args."""
     from clc_ros.nodes.runtime import run
@@ -46,6 +49,7 @@ def node(context: typer.Context, name: NodeName, store: StoreOption = None) -> N
     run(name.value, arguments)
 
 
+@commands.command()
 def up(
     config: ConfigOption = None,
     world: WorldOption = None,
@@ -73,6 +77,7 @@ def up(
     raise typer.Exit(1 if ended else 0)
 
 
+@commands.command()
 def task(
     words: Annotated[list[str] | None, typer.Argument(metavar="[TYPE] [KEY=VALUE]...")] = None,
     skill: Annotated[

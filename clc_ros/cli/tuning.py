@@ -13,6 +13,8 @@ from clc_ros.core.errors import InputError
 if TYPE_CHECKING:
     from clc_ros.tuning.identify import Identified
 
+commands = typer.Typer()
+
 
 def _topic(what: str) -> Any:
     return typer.Option(metavar="TOPIC", help=f"{what}, if named otherwise.", show_default=False)
@@ -25,6 +27,7 @@ OdomOption = Annotated[str | None, _topic("The odometry")]
 SentOption = Annotated[str | None, _topic("The commands that the drone carried out")]
 
 
+@commands.command()
 def identify(
     log: LogArgument,
     config: ConfigOption = None,
@@ -68,6 +71,7 @@ def identify(
         print(text, end="")
 
 
+@commands.command()
 def replay(
     log: LogArgument,
     config: Annotated[Path, typer.Option(metavar="FILE", help="The envelope to try.")],

@@ -8,6 +8,9 @@ SHARE = _PACKAGE / "share" if (_PACKAGE / "share").is_dir() else _PACKAGE.resolv
 
 DRONE_CONFIG = SHARE / "config" / "drone.yaml"
 DRONE_TASKS = SHARE / "config" / "drone_tasks.yaml"
+ARM_CONFIG = SHARE / "config" / "arm.yaml"
+ARM_TASKS = SHARE / "config" / "arm_tasks.yaml"
+ARM_WORLD = SHARE / "sim" / "worlds" / "cell.yaml"
 DEMO_WORLD = SHARE / "sim" / "worlds" / "site.yaml"
 
 

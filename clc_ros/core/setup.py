@@ -2,6 +2,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from clc_ros.core import paths
+from clc_ros.core.profile import Profile
 from clc_ros.core.schema import Point
 from clc_ros.core.world import World
 
@@ -14,6 +15,10 @@ class Setup:
     world: Path | None = None  # None: open ground.
     tasks: Path = paths.DRONE_TASKS
     store: Path = field(default_factory=paths.default_store)
+    profile: Path | None = None  # None: the stack's own topics, and no named actions.
+
+    def load_profile(self) -> Profile:
+        return Profile.from_yaml(self.profile) if self.profile else Profile()
 
     def load_world(self) -> World:
         return World.from_yaml(self.world) if self.world else World()

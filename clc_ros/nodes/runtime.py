@@ -48,7 +48,8 @@ class StackNode(Node):
         if config is None:
             raise InputError(f"{self.get_name()} needs the envelope: add -p config:=FILE")
         store = self.path("store") or paths.default_store()
-        return Setup(config, self.path("world"), self.path("tasks") or paths.DRONE_TASKS, store)
+        tasks = self.path("tasks") or paths.DRONE_TASKS
+        return Setup(config, self.path("world"), tasks, store, self.path("profile"))
 
     def envelope(self) -> Envelope:
         return Envelope.from_yaml(self.setup().config, self.get_namespace())
