@@ -1,0 +1,1 @@
+"""What stands between the stack and a real robot, without ROS. Time is an argument."""
