@@ -116,11 +116,9 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOptio
 def _envelope(file: Path) -> tuple[dict[str, Any], list[str]]:
     from clc_ros.core.parameters import read_parameters
     from clc_ros.recorder.settings import RecorderSettings
-    from clc_ros.reflex.arm import ArmEnvelope
-    from clc_ros.reflex.envelope import Envelope, Robot
+    from clc_ros.reflex.robots import load_envelope
 
-    is_arm = read_parameters(Robot, "reflex", file).robot == "arm"
-    envelope = (ArmEnvelope if is_arm else Envelope).from_yaml(file)
+    envelope = load_envelope(file)
     read_parameters(RecorderSettings, "recorder", file)
     return envelope.model_dump(), envelope.describe()
 
