@@ -1,7 +1,6 @@
 """Commands that start a stack or talk to one."""
 
 import signal
-import time
 from contextlib import closing, suppress
 from enum import StrEnum
 from json import dumps
@@ -16,10 +15,8 @@ from clc_ros.cli.common import (
     StoreOption,
     TasksOption,
     WorldOption,
-    make_setup,
     print_json,
 )
-from clc_ros.core import paths
 from clc_ros.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,12 +25,23 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
+def _text(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+RobotOption = Annotated[
+    str, _text("drone|arm", "Whose shipped files stand in for those not given.")
+]
+ProfileOption = Annotated[str, _text("NAME|FILE", "The robot's topics, frames and actions.")]
+
+
 class NodeName(StrEnum):
     reflex = "reflex"
     recorder = "recorder"
     skill_library = "skill_library"
     router = "router"
     simulator = "simulator"
+    arm_simulator = "arm_simulator"
 
 
 @commands.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
@@ -51,30 +59,34 @@ def node(context: typer.Context, name: NodeName, store: StoreOption = None) -> N
 
 @commands.command()
 def up(
+    robot: RobotOption = "",
     config: ConfigOption = None,
     world: WorldOption = None,
     tasks: TasksOption = None,
     store: StoreOption = None,
+    profile: ProfileOption = "",
     namespace: NamespaceOption = "",
     sim: Annotated[str, typer.Option(help="Also start a simulator: embedded or gazebo.")] = "none",
     speed: Annotated[
         float, typer.Option(min=0.01, help="The most simulated seconds in one.")
     ] = 1.0,
+    only: Annotated[str, typer.Option(help="Run the reflex or the recorder alone.")] = "all",
+    use_sim_time: Annotated[
+        bool, typer.Option("--use-sim-time", help="Follow /clock, from a simulator of your own.")
+    ] = False,
+    gui: Annotated[bool, typer.Option("--gui", help="Start RViz.")] = False,
+    urdf: Annotated[str, _text("FILE", "Replaces the arm's; or robot_description.")] = "",
 ) -> None:
-    """Start the stack, as `ros2 launch clc drone.launch.py` does, until Ctrl-C."""
-    from clc_ros.nodes.stack import drone_stack
+    """Start the stack, as the launch files do, until Ctrl-C."""
+    from clc_ros.nodes.stack import find_setup, robot_stack
     from clc_ros.nodes.supervisor import Supervisor
 
-    processes = drone_stack(make_setup(config, world, tasks, store), sim, namespace, speed)
-    ended: dict[str, int] = {}
+    setup = find_setup(robot, config, world, tasks, store, profile, namespace)
+    processes = robot_stack(
+        setup, sim, namespace, speed, only=only, use_sim_time=use_sim_time, gui=gui, urdf=urdf
+    )
     with suppress(KeyboardInterrupt), Supervisor(processes) as supervisor:
-        # While the reflex lives it holds the robot, so another node's end is no reason to stop it.
-        while "reflex" not in ended:
-            time.sleep(0.2)
-            for name, status in supervisor.ended().items() - ended.items():
-                typer.echo(f"clc: the {name} node ended with status {status}", err=True)
-                ended[name] = status
-    raise typer.Exit(1 if ended else 0)
+        raise typer.Exit(supervisor.keep_up(lambda news: typer.echo(f"clc: {news}", err=True)))
 
 
 @commands.command()
@@ -85,8 +97,10 @@ def task(
     ] = "",
     namespace: NamespaceOption = "",
     sandbox: Annotated[
-        bool, typer.Option("--sandbox", help="Fly it in the embedded simulator.")
+        bool, typer.Option("--sandbox", help="Run it in the embedded simulator.")
     ] = False,
+    robot: RobotOption = "",
+    profile: ProfileOption = "",
     config: ConfigOption = None,
     world: WorldOption = None,
     tasks: TasksOption = None,
@@ -103,10 +117,14 @@ def task(
         raise InputError("give either a task type or --skill, as in `clc task takeoff height=2`")
     arguments = dict(map(_argument, pairs))
     if sandbox:
-        # The demo's task types name the demo's places.
-        world = world or (None if tasks or skill else paths.DEMO_WORLD)
-        result = _in_sandbox(make_setup(config, world, tasks, store), type_name, arguments, skill)
-    elif config or world or tasks:
+        from clc_ros.nodes.stack import find_setup, for_simulation, robot_of
+
+        setup = find_setup(robot, config, world, tasks, store, profile)
+        # The demo's task types name the demo's places. A drone's others may have open ground.
+        if (robot := robot_of(setup.config)) == "arm" or not (tasks or skill):
+            setup = for_simulation(setup, robot)
+        result = _in_sandbox(setup, type_name, arguments, skill)
+    elif config or world or tasks or profile:
         raise InputError("a running stack has its own files; these apply only with --sandbox")
     else:
         result = _on_stack(namespace, type_name, arguments, skill)
@@ -139,7 +157,7 @@ def _in_sandbox(
         fields = {"ok", "mode", "skill", "reason", "failure", "decision_ms", "interventions"}
         result = record.model_dump(include=fields) | {"contacts": stack.contacts}
     return result | (
-        {"ok": False, "failure": "the drone touched something"} if stack.contacts else {}
+        {"ok": False, "failure": "the robot touched something"} if stack.contacts else {}
     )
 
 

@@ -16,7 +16,7 @@ from clc_ros.core.setup import Setup
 from clc_ros.nodes import messages
 from clc_ros.nodes.client import Client
 from clc_ros.nodes.runtime import ros
-from clc_ros.nodes.stack import drone_stack
+from clc_ros.nodes.stack import robot_stack
 from clc_ros.nodes.supervisor import Supervisor
 from clc_ros.routing.router import Request
 from clc_ros.sim.hazards import Hazard
@@ -77,7 +77,7 @@ class RemoteStack:
 def remote_stack(setup: Setup, sim: str, seed: int) -> Iterator[RemoteStack]:
     """On this machine only, in a domain and a namespace of its own: no real robot can hear it."""
     namespace = f"/demo_{secrets.token_hex(4)}"
-    processes = drone_stack(setup, sim, namespace, _SPEED, seed)
+    processes = robot_stack(setup, sim, namespace, _SPEED, seed)
     domains = [str(each) for each in range(30, 100) if str(each) != os.environ.get("ROS_DOMAIN_ID")]
     os.environ.update(processes[0].environment, ROS_DOMAIN_ID=secrets.choice(domains))
     for name in ("ROS_DISCOVERY_SERVER", "GZ_PARTITION"):
