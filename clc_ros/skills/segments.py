@@ -8,13 +8,14 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 from clc_ros.core.episode import Track
 from clc_ros.core.schema import Array
 from clc_ros.motion import paths
-from clc_ros.skills.shapes import CLOSED_GAP
+from clc_ros.skills.shapes import CLOSED_GAP, Shape, distances
 
 _STEPS_PER_EXTENT = 200
 _SMALLEST_MOTION = 0.15  # m
 _LOOK_AHEAD = 6000  # steps
 _HEIGHT_WEIGHT = 0.4  # So that a gentle climb does not keep a lap from closing.
 _REST = 5.0  # s
+_ALIKE = 0.1  # A distance between shapes.
 
 
 def segment(flight: Track) -> list[Track]:
@@ -23,8 +24,15 @@ def segment(flight: Track) -> list[Track]:
         return []
     path = _thinned(flight)
     laps = _laps(path)
-    by_chance = len(laps) == 1 and laps[0].length < 0.3 * path.length
-    return laps if laps and not by_chance else _stretches(path)
+    return _stretches(path) if _by_chance(laps, path) else laps
+
+
+def _by_chance(laps: list[Track], path: Track) -> bool:
+    """Any path may cross itself. A lap that was meant is repeated, or is much of its flight."""
+    if any(lap.length >= 0.3 * path.length for lap in laps):
+        return False
+    shapes = [shape for lap in laps if (shape := Shape.of(lap))]
+    return len(shapes) < 2 or distances(shapes)[np.triu_indices(len(shapes), 1)].min() > _ALIKE
 
 
 def _thinned(flight: Track) -> Track:
