@@ -9,12 +9,20 @@ import numpy as np
 
 from clc_ros.core.rotations import rotation
 from clc_ros.core.schema import Array, Point
-from clc_ros.core.world import Shape, World
+from clc_ros.core.world import Box, Shape, World
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.airframe import GRAVITY, Airframe
 from clc_ros.sim.autopilot import Autopilot
 from clc_ros.sim.scanner import Scanner
-from clc_ros.sim.simulator import PERIOD, STEPS_PER_SCAN, ContactCounter, Reading, render
+from clc_ros.sim.simulator import (
+    COLUMNS,
+    PERIOD,
+    STEPS_PER_SCAN,
+    ContactCounter,
+    Reading,
+    only_moved,
+    render,
+)
 
 _PHYSICS_STEP = 0.005
 _CONTROL_STEP = 0.01
@@ -39,9 +47,12 @@ class Sandbox:
         start: Point,
         seed: int = 0,
         conditions: Conditions | None = None,
+        yaw: float = 0.0,
+        columns: int = COLUMNS,
     ) -> None:
         """A start at or below the ground stands on it."""
         self.sensor_on = True
+        self.push = np.zeros(3)
         self.contacts = ContactCounter()
         self._world = world
         self._conditions = conditions or Conditions()
@@ -52,12 +63,15 @@ class Sandbox:
         heading = self._rng.uniform(0, math.tau)
         self._wind = self._conditions.wind * np.array([math.cos(heading), math.sin(heading), 0.0])
         self._gust = np.zeros(3)
-        self._scanners = {name: Scanner(each) for name, each in envelope.obstacles.sensors.items()}
+        self._scanners = {
+            name: Scanner(each, columns) for name, each in envelope.obstacles.sensors.items()
+        }
         self._unmapped: dict[str, Shape] = {}
         self._steps = 0
         self._grounded = False
         self._build()
         self._data.qpos[:3] = (*start[:2], max(start[2], world.ground + self._airframe.half_height))
+        self._data.qpos[3:] = _turned(yaw)
         self._data.act[:] = self._airframe.mass * GRAVITY / 4
         mujoco.mj_forward(self._model, self._data)
 
@@ -65,12 +79,23 @@ class Sandbox:
     def true_position(self) -> Array:
         return np.array(self._data.qpos[:3])
 
+    @property
+    def true_velocity(self) -> Array:
+        return np.array(self._data.qvel[:3])
+
     def set_obstacle(self, name: str, shape: Shape | None) -> None:
-        self._unmapped.pop(name, None)
-        self._unmapped |= {name: shape} if shape else {}
-        old = self._data
-        self._build()
-        self._data.qpos[:], self._data.qvel[:], self._data.act[:] = old.qpos, old.qvel, old.act
+        before = self._unmapped.get(name)
+        if shape:
+            self._unmapped[name] = shape
+        else:
+            self._unmapped.pop(name, None)
+        if not (shape and before and only_moved(before, shape)):
+            old = self._data
+            self._build()
+            self._data.qpos[:], self._data.qvel[:], self._data.act[:] = old.qpos, old.qvel, old.act
+        for index, each in enumerate(self._unmapped.values()):
+            self._data.mocap_pos[index] = each.center
+            self._data.mocap_quat[index] = _turned(each.yaw if isinstance(each, Box) else 0.0)
         mujoco.mj_forward(self._model, self._data)
 
     def close(self) -> None:
@@ -82,7 +107,7 @@ class Sandbox:
         self._gust *= 1 - PERIOD / _GUST_TIME
         self._gust[:2] += noise[6:8] * (conditions.gusts * math.sqrt(2 * PERIOD / _GUST_TIME))
         airspeed = self._wind + self._gust - data.qvel[:3]
-        data.qfrc_applied[:3] = airspeed * (_DRAG * self._airframe.mass)
+        data.qfrc_applied[:3] = (airspeed * _DRAG + self.push) * self._airframe.mass
 
         command = [*velocity.tolist(), yaw_rate]
         for _ in range(round(PERIOD / _CONTROL_STEP)):
@@ -103,10 +128,10 @@ class Sandbox:
         )
 
     def _build(self) -> None:
-        shapes = [*self._world.shapes.values(), *self._unmapped.values()]
+        shapes, movable = self._world.shapes.values(), self._unmapped.values()
         values = {"frame": self._airframe, "ground": self._world.ground, "step": _PHYSICS_STEP}
         self._model = mujoco.MjModel.from_xml_string(
-            render("sandbox.xml.j2", shapes=shapes, **values)
+            render("sandbox.xml.j2", shapes=shapes, movable=movable, **values)
         )
         self._data = mujoco.MjData(self._model)
         self._ground = self._model.geom("ground").id
@@ -131,3 +156,7 @@ class Sandbox:
             name: scanner.scan(self._model, self._data, world_from_body, self._rng, noise)
             for name, scanner in self._scanners.items()
         }
+
+
+def _turned(yaw: float) -> tuple[float, ...]:
+    return math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)

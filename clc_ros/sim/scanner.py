@@ -10,15 +10,16 @@ from clc_ros.core.rotations import from_rpy
 from clc_ros.core.schema import Array
 from clc_ros.reflex.sensors import Sensor
 
-_RAYS = 1200
+_RAYS_PER_COLUMN = 12.5
 _PATTERNS = 8  # Scans take them in turn, so that nothing hides between the rays for long.
 
 
 class Scanner:
-    def __init__(self, sensor: Sensor) -> None:
+    def __init__(self, sensor: Sensor, columns: int) -> None:
         self._sensor = sensor
         self._body_from_sensor = from_rpy(*sensor.mount.rpy)
-        self._patterns = [_rays(*sensor.fov, 0.37 * index) for index in range(_PATTERNS)]
+        count = round(_RAYS_PER_COLUMN * columns)
+        self._patterns = [_rays(count, *sensor.fov, 0.37 * index) for index in range(_PATTERNS)]
         self._count = 0
 
     def scan(
@@ -29,23 +30,23 @@ class Scanner:
         self._count += 1
         origin = data.qpos[:3] + world_from_body @ sensor.mount.xyz
         in_world = rays @ (world_from_body @ self._body_from_sensor).T
-        geoms, ranges = np.empty(_RAYS, np.int32), np.empty(_RAYS)
+        geoms, ranges = np.empty(len(rays), np.int32), np.empty(len(rays))
         mujoco.mj_multiRay(
             *(model, data, origin, in_world.ravel(), None, True, model.body("drone").id),
-            *(geoms, ranges, None, _RAYS, mujoco.mjMAXVAL),
+            *(geoms, ranges, None, len(rays), mujoco.mjMAXVAL),
         )
         hit = (ranges >= sensor.min_range) & (ranges <= sensor.range)
         hits: Array = rays[hit] * (ranges[hit] + noise * rng.standard_normal(hit.sum()))[:, None]
         return hits
 
 
-def _rays(horizontal: float, vertical: float, shift: float) -> Array:
+def _rays(count: int, horizontal: float, vertical: float, shift: float) -> Array:
     """Unit vectors on a Fibonacci lattice, over a camera's pyramid or a lidar's sector."""
-    up = 1 - (2 * np.arange(_RAYS) + 1) / _RAYS
-    across = 2 * ((np.arange(_RAYS) * (3 - 5**0.5) / 2 + shift) % 1) - 1
+    up = 1 - (2 * np.arange(count) + 1) / count
+    across = 2 * ((np.arange(count) * (3 - 5**0.5) / 2 + shift) % 1) - 1
     if max(horizontal, vertical) < 3:
         rays = np.column_stack(
-            [np.ones(_RAYS), across * math.tan(horizontal / 2), up * math.tan(vertical / 2)]
+            [np.ones(count), across * math.tan(horizontal / 2), up * math.tan(vertical / 2)]
         )
     else:
         z = up * math.sin(vertical / 2)

@@ -15,6 +15,7 @@ from clc_ros.core.world import Shape
 
 PERIOD = 0.02  # s in one step
 STEPS_PER_SCAN = 5
+COLUMNS = 96  # of rays across a sensor's view, unless a simulator is told otherwise
 WORLD_FRAME, BODY_FRAME, SENSOR_FRAME = "odom", "base_link", "sensor"
 
 
@@ -41,13 +42,20 @@ class Reading:
 
 class Simulator(Protocol):
     sensor_on: bool
+    push: Array  # m/s² in the world frame, as from a gust.
     contacts: "ContactCounter"
+
+    @property
+    def true_position(self) -> Array: ...
+
+    @property
+    def true_velocity(self) -> Array: ...
 
     def step(self, velocity: Array, yaw_rate: float) -> Reading:
         """Advance by `PERIOD` under a command in the world frame."""
 
     def set_obstacle(self, name: str, shape: Shape | None) -> None:
-        """Add a shape that is on no map, or take it away."""
+        """Add a shape that is on no map, move it, or take it away."""
 
     def close(self) -> None: ...
 
@@ -68,6 +76,11 @@ class ContactCounter:
             return
         self.count += t - self._last > self._APART
         self._last = t
+
+
+def only_moved(old: Shape, new: Shape) -> bool:
+    place = {"center", "yaw"}
+    return old.model_dump(exclude=place) == new.model_dump(exclude=place)
 
 
 _TEMPLATES = jinja2.Environment(
