@@ -108,14 +108,20 @@ class GazeboServer:
             self._move(model, shape)
         else:
             if old:
-                self._request("remove", Entity(name=model, type=Entity.MODEL))
+                self.remove(model)
             if shape:
                 # Gazebo removes a model only at its next step, so a replacement needs a new name.
                 model = f"unmapped_{name}_{uuid.uuid4().hex}"
-                text = render("shape.sdf.j2", name=model, shape=shape)
-                self._request("create", EntityFactory(sdf=f'<sdf version="1.9">{text}</sdf>'))
+                self.create(render("shape.sdf.j2", name=model, shape=shape))
         if shape:
             self._unmapped[name] = model, shape
+
+    def create(self, model: str) -> None:
+        """From the text of one <model>. It is there from the next step on."""
+        self._request("create", EntityFactory(sdf=f'<sdf version="1.9">{model}</sdf>'))
+
+    def remove(self, name: str) -> None:
+        self._request("remove", Entity(name=name, type=Entity.MODEL))
 
     def close(self) -> None:
         for topic in self._node.subscribed_topics():
@@ -133,4 +139,4 @@ class GazeboServer:
             f"/world/clc/{service}", message, type(message), Boolean, round(1000 * _PATIENCE)
         )
         if not (answered and reply.data):
-            raise UnavailableError(f"Gazebo did not answer `{service}` for an obstacle")
+            raise UnavailableError(f"Gazebo did not answer `{service}` for a model")
