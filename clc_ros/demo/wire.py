@@ -92,4 +92,6 @@ def _status(header: Any, report: ReflexReport) -> Any:
         report.obstacle_clearance,
         report.fence_clearance,
         np.nan,  # Nothing is published here, so there is no latency to measure.
+        np.empty(0),
+        np.empty(0),
     )

@@ -43,8 +43,7 @@ Cover cover(const Chain& chain) {
 
 int main() {
   const std::size_t at_start = allocations;
-  Reflex reflex(envelope(), cover(envelope().chain));
-  reflex.cell().contact = {{kSize - 1}, {0.7, 0.7, 0.0}, 0.1, 0.05};
+  Reflex reflex({envelope(), cover(envelope().chain), {{kSize - 1}, {0.7, 0.7, 0.0}, 0.1, 0.05}});
   const bool counter_works = allocations > at_start;
 
   std::mt19937 random(1);

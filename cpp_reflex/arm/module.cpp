@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "clc/arm/reflex.hpp"
+#include "clc/arm/room.hpp"
 #include "clc/arm/survey.hpp"
 #include "convert.hpp"
 
@@ -18,6 +19,10 @@ struct Order {
   Joints read(py::handle value, double unused = 0.0) const {
     std::array<double, kMaxJoints> numbers;
     read_numbers(value, numbers.data(), static_cast<py::ssize_t>(in_chain.size()));
+    return from(numbers.data(), unused);
+  }
+
+  Joints from(const double* numbers, double unused = 0.0) const {
     Joints joints = Joints::Constant(unused);
     for (std::size_t i = 0; i < in_chain.size(); ++i) joints[in_chain[i]] = numbers[i];
     return joints;
@@ -103,6 +108,7 @@ Envelope to_envelope(const py::dict& values, const Order& order) {
   e.margin += kChordError, e.self_margin += kChordError, e.people_margin += kChordError;
   for (const py::handle zone : values["zones"]) e.zones.push_back(to_zone(zone));
   e.policies = to_policies(values["failsafes"]);
+  e.policies[static_cast<std::size_t>(Cause::kEmergencyStop)].latch = true;
   return e;
 }
 
@@ -126,6 +132,14 @@ Cover to_cover(const py::dict& values, const Chain& chain) {
   return {chain, std::move(hulls), balls, values["pairs"].cast<std::vector<GuardedPair>>()};
 }
 
+Setup to_setup(const py::dict& values, const py::dict& cover, std::vector<std::size_t> touching,
+               py::handle centre, double radius, double speed) {
+  const Envelope envelope = to_envelope(values, to_order(values));
+  return {envelope,
+          to_cover(cover, envelope.chain),
+          {std::move(touching), to_vector(centre), radius, speed}};
+}
+
 bool is_empty(const Array& array) { return array && array.ndim() > 0 && array.shape(0) == 0; }
 bool has_triples(const Array& array) {
   return is_empty(array) || (array && array.ndim() == 2 && array.shape(1) == 3);
@@ -141,12 +155,8 @@ std::string shape_of(const Array& array) {
 }
 
 struct BoundReflex {
-  BoundReflex(const py::dict& envelope, const py::dict& cover)
-      : order(to_order(envelope)), core(to_envelope(envelope, order), {}) {
-    set_cover(cover);
-  }
-
-  void set_cover(const py::dict& cover) { core.set_cover(to_cover(cover, core.envelope().chain)); }
+  BoundReflex(const py::dict& envelope, const Setup& setup)
+      : order(to_order(envelope)), core(setup) {}
 
   BoundDecision step(py::handle t, py::handle q, py::handle dq, py::handle command,
                      py::handle age) {
@@ -179,6 +189,89 @@ struct BoundReflex {
 
   Order order;
   Reflex core;
+};
+
+// The arm as the reflex sees it, for planners.
+struct Geometry {
+  static constexpr double kFar = 0.3;  // m; more room than this is not measured.
+
+  Geometry(const py::dict& envelope, const py::dict& cover)
+      : order(to_order(envelope)), setup(to_setup(envelope, cover, {}, py::none(), 0.0, 0.0)) {}
+
+  py::tuple tool(py::handle q) {
+    const Envelope& e = setup.envelope;
+    e.chain.place(order.read(q), pose);
+    const Vec3 point = pose[e.tool_body] * e.tool_point;
+    Array rotation({3, 3}), jacobian({6, e.chain.size});
+    Eigen::Map<Mat3>(rotation.mutable_data()) = pose[e.tool_body].rotation.transpose();
+    for (int i = 0; i < e.chain.size; ++i) {
+      const int joint = order.in_chain[static_cast<std::size_t>(i)];
+      const Twist unit = joint < e.tool_body ? e.chain.axis(pose, joint) : Twist{};
+      for (int row = 0; row < 3; ++row) {
+        jacobian.mutable_data()[row * e.chain.size + i] = unit.at(point)[row];
+        jacobian.mutable_data()[(row + 3) * e.chain.size + i] = unit.angular[row];
+      }
+    }
+    return py::make_tuple(rotation, to_array(point), jacobian);
+  }
+
+  py::tuple room(const Array& poses, std::vector<std::size_t> touching, py::handle centre,
+                 double radius) {
+    const py::ssize_t count = rows(poses);
+    setup.contact = {std::move(touching), to_vector(centre), radius, 0.0};
+    Array rooms({count, py::ssize_t{2}});
+    py::array_t<int> nearest(count);
+    for (py::ssize_t i = 0; i < count; ++i) {
+      const Joints q = order.from(poses.data(i));
+      setup.envelope.chain.place(q, pose);
+      double least = kFar;
+      int which = -1, index = 0;
+      for (const Zone& zone : setup.envelope.zones) {
+        const double found = room_to_zone(setup, pose, zone, least);
+        if (found < least) least = found, which = index;
+        ++index;
+      }
+      rooms.mutable_data()[2 * i] = least, nearest.mutable_data()[i] = which;
+      rooms.mutable_data()[2 * i + 1] = room_to_itself(setup, q, pose, kFar);
+    }
+    return py::make_tuple(rooms, nearest);
+  }
+
+  Array fastest(const Array& poses, const Array& velocities, std::vector<std::size_t> parts) {
+    const py::ssize_t count = rows(poses);
+    if (rows(velocities) != count) throw py::value_error("each pose needs one velocity");
+    const Envelope& e = setup.envelope;
+    const Contact chosen{std::move(parts)};
+    Array speeds(count);
+    PerBody<Twist> twists;
+    for (py::ssize_t i = 0; i < count; ++i) {
+      e.chain.place(order.from(poses.data(i)), pose);
+      e.chain.move(pose, order.from(velocities.data(i)), twists);
+      const auto speed = [&](int body, const Vec3& at) {
+        return twists[body].at(pose[body] * at).norm();
+      };
+      double most = chosen.hulls.empty() ? speed(e.tool_body, e.tool_point) : 0.0;
+      for (int body = 1; body <= e.chain.size; ++body) {
+        for (const Ball& ball : setup.cover.bodies[body].balls) {
+          if (chosen.permits(ball)) most = std::max(most, speed(body, ball.centre));
+        }
+      }
+      speeds.mutable_data()[i] = most;
+    }
+    return speeds;
+  }
+
+  py::ssize_t rows(const Array& array) const {
+    const bool fits = array.ndim() == 2 && array.shape(1) == setup.envelope.chain.size;
+    if (!fits || !Eigen::Map<const Eigen::VectorXd>(array.data(), array.size()).allFinite()) {
+      throw py::value_error("each row needs one finite number for each joint");
+    }
+    return array.shape(0);
+  }
+
+  Order order;
+  Setup setup;
+  Pose pose;
 };
 
 // The position and velocity of a point of a body, so that tests can hold them against Pinocchio's.
@@ -234,18 +327,24 @@ PYBIND11_MODULE(_clc_arm, module) {
         return py::str("Decision(command={}, mode={!r}, cause={!r})")
             .format(d.command, mode(d), d.causes.first());
       });
-  py::class_<BoundReflex>(module, "ArmReflex")
+  py::class_<Setup>(module, "Setup").def(py::init(&to_setup));
+  py::class_<Geometry>(module, "Geometry")
       .def(py::init<const py::dict&, const py::dict&>())
+      .def("tool", &Geometry::tool)
+      .def("room", &Geometry::room)
+      .def("fastest", &Geometry::fastest)
+      .def_property_readonly(
+          "levers", [](const Geometry& self) { return self.order.write(self.setup.cover.levers); });
+  py::class_<BoundReflex>(module, "ArmReflex")
+      .def(py::init<const py::dict&, const Setup&>())
       .def("step", &BoundReflex::step, "t"_a, "q"_a, "dq"_a, "command"_a, "state_age"_a = 0.0)
       .def("set_obstacles", &BoundReflex::set_obstacles, "points"_a, "stamp"_a)
       .def("set_people", &BoundReflex::set_people, "centres"_a, "radii"_a, "stamp"_a)
       .def("emergency_stop", [](BoundReflex& self) { self.core.emergency_stop(); })
       .def("reset", [](BoundReflex& self) { self.core.reset(); })
-      .def("_set_cover", &BoundReflex::set_cover)
-      .def("_set_contact", [](BoundReflex& self, std::vector<std::size_t> hulls, py::handle centre,
-                              double radius, double speed) {
-        self.core.cell().contact = {std::move(hulls), to_vector(centre), radius, speed};
-      });
+      .def_property_readonly("latched",
+                             [](const BoundReflex& self) { return to_names(self.core.latched()); })
+      .def("_exchange", [](BoundReflex& self, Setup setup) { self.core.exchange(setup); });
   module.def("locate", &locate);
   module.def("survey", &survey);
   module.attr("MAX_JOINTS") = kMaxJoints;

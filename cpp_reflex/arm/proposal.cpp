@@ -149,7 +149,7 @@ double Proposal::share_for_people(double stop_time) const {
 }
 
 double Proposal::share_for_contact(double stop_time) const {
-  const Contact& contact = now_.cell.contact;
+  const Contact& contact = now_.contact;
   double share = 1.0;
   if (contact.hulls.empty()) return share;
   for (int body = 1; body <= envelope_.chain.size; ++body) {
@@ -201,7 +201,7 @@ void Proposal::add_zone_rows(int body) {
     for (const Ball& ball : shape.balls) {
       const Vec3 centre = now_.pose[body] * ball.centre;
       const Distance to = zone.distance(centre);
-      if (now_.cell.contact.permits(ball) && now_.may_touch(zone, ball, centre, to)) continue;
+      if (now_.contact.permits(ball) && now_.contact.holds_touch(zone, ball, centre, to)) continue;
       add_ball_row(body, centre, -to.outward, to.value - ball.radius - zone.margin - soft,
                    zone.cause);
     }
@@ -218,14 +218,14 @@ void Proposal::add_cloud_rows(int body) {
     const Vec3 centre = now_.pose[body] * ball.centre;
     const Vec3 travel = horizon_ * storage_.twists[body].at(centre);
     const double kept = ball.radius + envelope_.margin + soft, length = travel.norm();
-    const bool may_touch = now_.cell.contact.permits(ball);
+    const bool may_touch = now_.contact.permits(ball);
     double worst = -kOutward * length;
     const Vec3* found = nullptr;
     // A point that is approached too fast lies in this sphere, which is centred ahead of the ball.
     grid.any(centre + 0.5 * travel, kept + 0.5 * length, [&](const Vec3& point) {
       const double distance = (point - centre).norm();
       const double excess = travel.dot(point - centre) / distance - std::max(0.0, distance - kept);
-      if (excess > worst && !(may_touch && now_.cell.contact.holds(point))) {
+      if (excess > worst && !(may_touch && now_.contact.holds(point))) {
         worst = excess, found = &point;
       }
       return false;

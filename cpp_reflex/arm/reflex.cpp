@@ -17,19 +17,17 @@ bool plausible(const Reflex::Input& input) {
 
 }  // namespace
 
-Reflex::Reflex(const Envelope& envelope, Cover cover)
-    : envelope_(envelope),
-      cell_{Cloud(envelope.max_points), {}, {}},
-      failsafes_(envelope.policies),
+Reflex::Reflex(Setup setup)
+    : setup_(std::move(setup)),
+      cell_{Cloud(envelope_.max_points), {}},
+      failsafes_(envelope_.policies),
       elapsed_(kFirstStep),
       pace_(kFirstStep),
-      hold_(envelope.period) {
-  set_cover(std::move(cover));
-}
+      hold_(envelope_.period) {}
 
-void Reflex::set_cover(Cover cover) {
-  cover_ = std::move(cover);
-  distances_.resize(cover_);
+void Reflex::exchange(Setup& setup) noexcept {
+  std::swap(setup_, setup);
+  failsafes_.configure(envelope_.policies);
   cell_.cloud.sort_again();
 }
 
@@ -127,36 +125,37 @@ Causes Reflex::faults(const Input& input, bool clock_ok) const {
 void Reflex::sort_cloud() {
   double reach = 0.0;
   for (int body = envelope_.chain.size; body > 0; --body) {
-    const Ball& bound = cover_.bodies[body].bound;
+    const Ball& bound = setup_.cover.bodies[body].bound;
     const Joint& joint = envelope_.chain.joints[body - 1];
     reach = std::max(reach, bound.centre.norm() + bound.radius) + 2.0 * joint.stroke;
     if (body > 1) reach += joint.parent_from_joint.origin.norm();
   }
   envelope_.chain.place(states_.at(cell_.cloud.stamp()), pose_);
-  cell_.cloud.sort(cover_, pose_, envelope_.body_padding, 1.25 * (reach + envelope_.margin));
+  cell_.cloud.sort(setup_.cover, pose_, envelope_.body_padding, 1.25 * (reach + envelope_.margin));
 }
 
 // `decision` arrives holding the next command of the last stop that was checked.
 void Reflex::follow(const Input& input, Decision& decision) {
   if (!cell_.cloud.sorted()) sort_cloud();
   envelope_.chain.place(input.q, pose_);
-  distances_.start(cover_, pose_);
+  setup_.distances.start(setup_.cover, pose_);
   const double until = delay(input), change = repeats_ > 0 ? 0.0 : pace_;
-  const Situation now{envelope_, cover_,    cell_,           commands_, pose_, input.t,
-                      input.q,   previous_, tracking_error_, change,    until, until + hold_};
+  const Situation now{envelope_, setup_.cover, setup_.contact, cell_,     commands_,
+                      pose_,     input.t,      input.q,        previous_, tracking_error_,
+                      change,    until,        until + hold_};
 
-  Proposal proposal(now, distances_, storage_);
+  Proposal proposal(now, setup_.distances, storage_);
   const auto proposed = proposal.command((request_.array().abs() < kNoise).select(0.0, request_));
   decision.causes.add(proposal.causes());
   if (!proposed) return;
 
   if (*proposed != decision.command) {
     Joints command = *proposed;
-    const Causes blocked = check_stop(now, distances_, command);
+    const Causes blocked = check_stop(now, setup_.distances, command);
     decision.causes.add(blocked);
     if (blocked.any()) {
       command = 0.5 * (command + decision.command);
-      if (check_stop(now, distances_, command).any()) return;
+      if (check_stop(now, setup_.distances, command).any()) return;
     }
     decision.command = command;
   } else if (decision.causes.has(Cause::kPerson)) {

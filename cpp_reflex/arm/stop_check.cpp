@@ -98,7 +98,7 @@ class Sweep {
   }
 
   Path path(int body, const Ball& ball) const {
-    const Contact& contact = now_.cell.contact;
+    const Contact& contact = now_.contact;
     return {now_.pose[body] * ball.centre, (*from_)[body] * ball.centre, (*to_)[body] * ball.centre,
             contact.permits(ball) && speed_of(now_.pose, body, ball.centre) <= contact.speed};
   }
@@ -147,10 +147,10 @@ class Sweep {
     const double nearest = least(start.value, start.value + start.outward.dot(chord),
                                  end.value - end.outward.dot(chord), end.value);
     if (nearest >= ball.radius + zone.margin + stray) return true;
-    if (its.may_touch && now_.may_touch(zone, ball, its.end, end)) return true;
+    if (its.may_touch && now_.contact.holds_touch(zone, ball, its.end, end)) return true;
     const Distance origin = zone.distance(its.origin);
     // A permitted touch must not be carried out of its region along the surface.
-    if (its.may_touch && now_.may_touch(zone, ball, its.origin, origin)) {
+    if (its.may_touch && now_.contact.holds_touch(zone, ball, its.origin, origin)) {
       return nearest - start.value >= -kRounding && end.value - start.value >= 0.5 * chord.norm();
     }
     if (nearest < origin.value - kRounding) return false;
@@ -164,8 +164,7 @@ class Sweep {
     const double kept = ball.radius + envelope_.margin, needed = kept + stray;
     const auto blocks = [&](const Vec3& point) {
       const double squared = squared_distance(point, its.start, chord);
-      if (squared >= needed * needed || (its.may_touch && now_.cell.contact.holds(point)))
-        return false;
+      if (squared >= needed * needed || (its.may_touch && now_.contact.holds(point))) return false;
       const double at_origin = (point - its.origin).squaredNorm();
       if (squared < at_origin - needed * kRounding) return true;
       if (at_origin >= kept * kept) return false;

@@ -11,8 +11,33 @@ class Decision:
     cause: str
     causes: tuple[str, ...]
 
-class ArmReflex:
+class Setup:
+    def __init__(
+        self,
+        envelope: dict[str, Any],
+        cover: dict[str, Any],
+        touching: list[int],
+        centre: ArrayLike,
+        radius: float,
+        speed: float,
+    ) -> None: ...
+
+class Geometry:
+    levers: NDArray[np.float64]
     def __init__(self, envelope: dict[str, Any], cover: dict[str, Any]) -> None: ...
+    def tool(
+        self, q: ArrayLike
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]: ...
+    def room(
+        self, poses: ArrayLike, touching: list[int], centre: ArrayLike, radius: float
+    ) -> tuple[NDArray[np.float64], NDArray[np.int32]]: ...
+    def fastest(
+        self, poses: ArrayLike, velocities: ArrayLike, parts: list[int]
+    ) -> NDArray[np.float64]: ...
+
+class ArmReflex:
+    latched: tuple[str, ...]
+    def __init__(self, envelope: dict[str, Any], setup: Setup) -> None: ...
     def step(
         self,
         t: float,
@@ -25,10 +50,7 @@ class ArmReflex:
     def set_people(self, centres: ArrayLike, radii: ArrayLike, stamp: float) -> None: ...
     def emergency_stop(self) -> None: ...
     def reset(self) -> None: ...
-    def _set_cover(self, cover: dict[str, Any]) -> None: ...
-    def _set_contact(
-        self, hulls: list[int], centre: ArrayLike, radius: float, speed: float
-    ) -> None: ...
+    def _exchange(self, setup: Setup) -> None: ...
 
 def locate(
     envelope: dict[str, Any], q: ArrayLike, dq: ArrayLike, body: int, local: ArrayLike

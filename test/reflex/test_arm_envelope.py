@@ -1,9 +1,11 @@
 """Loading an arm: its files, its kinematics and its cover."""
 
+import pickle
 import re
 import shutil
 import subprocess
 import sys
+from itertools import count
 
 import _clc_arm
 import numpy as np
@@ -13,6 +15,7 @@ from support.arm_cell import NOTHING, envelope, settings
 from support.arm_truth import ROBOTS, directions, sphere, truth
 
 from clc_ros.core.errors import InputError, UnavailableError
+from clc_ros.core.tool import ToolState
 from clc_ros.reflex import ArmReflex
 from clc_ros.reflex.arm import ArmEnvelope, balls, hulls
 from clc_ros.reflex.arm.parts import transform
@@ -201,3 +204,71 @@ def test_a_changed_copy_of_an_envelope_takes_effect(least):
     envelopes = original, original.model_copy(update={"obstacles": blind})
     causes = [ArmReflex(each).step(0, *np.zeros((3, 4))).cause for each in envelopes]
     assert causes == ["sensor_stale", ""]
+
+
+def test_an_envelope_travels_as_json_to_any_folder(least, monkeypatch):
+    monkeypatch.chdir(least.parent)
+    original = ArmEnvelope.from_yaml(least.name)
+    monkeypatch.chdir("/")
+    for copy in (
+        ArmEnvelope.model_validate_json(original.model_dump_json()),
+        pickle.loads(pickle.dumps(original)),
+    ):
+        assert (copy, copy.digest()) == (original, original.digest())
+        assert copy.machine.lower == pytest.approx(original.machine.lower)
+
+
+def test_the_digest_follows_what_is_in_the_files_and_not_where_they_are(least, tmp_path_factory):
+    def digest(path, mesh_size):
+        corners = mesh_size * np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1]])
+        lines = [f"v {x} {y} {z}" for x, y, z in corners]
+        faces = ["f 1 3 2", "f 1 2 4", "f 1 4 3", "f 2 3 4"]
+        path.with_name("tip.obj").write_text("\n".join([*lines, *faces, ""]))
+        return ArmEnvelope.from_yaml(path).digest()
+
+    replace(least.with_name("my_arm.urdf"), '<sphere radius="0.04"/>', '<mesh filename="tip.obj"/>')
+    moved = shutil.copytree(least.parent, tmp_path_factory.mktemp("moved") / "cell") / least.name
+    first = digest(least, 0.05)
+    assert digest(moved, 0.05) == first != digest(moved, 0.06)
+    replace(moved.with_name("my_arm.urdf"), 'upper="1.1"', 'upper="1.0"')
+    assert digest(moved, 0.05) != first
+
+
+def test_a_tool_state_is_taken_whole_or_not_at_all():
+    def state(name, links):
+        cup = {"type": "sphere", "center": (0, 0, 0), "radius": 0.15}
+        contact = {"links": links, "centre": (0, 0, 0), "radius": 0.1}
+        return ToolState(attached={name: cup}, contact=contact)
+
+    def cause():
+        reflex.set_obstacles([arm.tool_position(arm.home) - (0, 0, 0.17)], t := next(times))
+        return reflex.step(t, arm.home, np.zeros(4), arm.along(arm.home, [0, 0, -0.01])).cause
+
+    arm, reflex, times = truth("gantry"), ArmReflex(envelope("gantry")), count(step=0.01)
+    with pytest.raises(InputError, match="did you mean 'cup'"):
+        reflex.set_tool(state("cup", ["cap"]))
+    assert (reflex.phase, reflex.tool) == ("free", ToolState())
+    assert [cause(), cause(), cause()][-1] == ""
+    reflex.set_tool(held := state("cup", ["cup"]))
+    assert (reflex.phase, cause()) == (held.phase, "obstacle")
+    reflex.release("cup")
+    assert (reflex.phase, cause()) == ("free", "")
+
+
+@each_arm
+def test_planners_get_the_reflexs_own_geometry(name):
+    arm, rng = truth(name), np.random.default_rng(0)
+    post = {"type": "sphere", "center": arm.tool_position(arm.home), "radius": 0.05}
+    machine = envelope(name, keep_out={"post": post}).machine
+    geometry = _clc_arm.Geometry(machine.native, machine.cover([]))
+    poses, velocities = arm.home + rng.uniform(-0.4, 0.4, (2, 8, arm.size))
+    rooms, zones = geometry.room(poses, [], (0, 0, 0), 0)
+    speeds = geometry.fastest(poses, velocities, [])
+    assert 0 in zones
+    for q, dq, room, speed in zip(poses, velocities, rooms, speeds, strict=True):
+        _, point, jacobian = geometry.tool(q)
+        assert point == pytest.approx(arm.tool_position(q))
+        assert jacobian[:3] == pytest.approx(arm.jacobian(q))
+        assert speed == pytest.approx(np.linalg.norm(jacobian[:3] @ dq))
+        true = arm.distance(q, [sphere(post["center"], 0.05)], 0.3)
+        assert room[0] <= max(true, 0) and (true <= 0 or room[0] > true - 0.06)

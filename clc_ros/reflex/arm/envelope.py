@@ -1,6 +1,8 @@
 """An arm's envelope: its settings, checked against the files that they name."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,37 +12,67 @@ from pydantic import PrivateAttr
 from clc_ros.core import yaml_file
 from clc_ros.core.errors import InputError
 from clc_ros.core.parameters import read_parameters
+from clc_ros.reflex.arm import files
 from clc_ros.reflex.arm.machine import Machine
 from clc_ros.reflex.arm.settings import ArmSettings, SettingError
+
+# These say where things are and how the node runs, and nothing of what the arm may do.
+_INCIDENTAL: Any = {"arm": {"urdf", "srdf", "package_paths"}} | dict.fromkeys(
+    ("output", "realtime", "shadow"), True
+)
 
 
 class ArmEnvelope(ArmSettings):
     _path: Path | None = PrivateAttr(default=None)
+    # A changed copy of the envelope inherits these, and must not use them. So each has its owner.
     _machine: Machine | None = PrivateAttr(default=None)
+    _digest: tuple[object, str] = PrivateAttr(default=(None, ""))
 
     @classmethod
     def from_yaml(
         cls,
-        path: str | Path,
+        path: str | Path | None,
         namespace: str | None = None,
         overrides: Mapping[str, Any] | None = None,
     ) -> Self:
-        """Reads the URDF too. Raises InputError, naming the file, the line and the cause."""
-        envelope = read_parameters(cls, "reflex", Path(path), namespace, overrides)
-        envelope._path = Path(path)
+        """Reads the URDF too, and makes every path absolute.
+
+        Raises InputError, naming the file, the line and the cause.
+        """
+        file = Path(path) if path else None
+        envelope = read_parameters(cls, "reflex", file, namespace, overrides)
+        envelope._path = file
+        with envelope._placing_errors():
+            arm = files.resolved(envelope.arm, file.absolute().parent if file else Path.cwd())
+        envelope = envelope.model_copy(update={"arm": arm})
         _ = envelope.machine
         return envelope
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ArmEnvelope) and self.model_dump() == other.model_dump()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The failsafes' classes are made at run time, so pickle cannot find them by name."""
+        return self.model_validate_json, (self.model_dump_json(),)
+
     @property
     def machine(self) -> Machine:
-        # A changed copy of the envelope inherits the original's machine, which it must not use.
         if self._machine is None or self._machine.settings is not self:
-            folder = self._path.absolute().parent if self._path else Path.cwd()
-            try:
-                self._machine = Machine(self, folder)
-            except SettingError as error:
-                raise InputError(f"{self._place(error.key)}: {error}") from None
+            with self._placing_errors():
+                self._machine = Machine(self)
         return self._machine
+
+    def digest(self) -> str:
+        """Of the settings and of what is in their files, wherever those are."""
+        if self._digest[0] is not self:
+            text = self.model_dump_json(exclude_defaults=True, exclude=_INCIDENTAL)
+            with self._placing_errors():
+                arm = files.resolved(self.arm, Path.cwd())
+                for key, name in (("arm.urdf", arm.urdf), ("arm.srdf", arm.srdf)):
+                    if name:
+                        text += files.fingerprint(key, Path(name), files.package_folders(arm))
+            self._digest = self, hashlib.sha256(text.encode()).hexdigest()[:16]
+        return self._digest[1]
 
     def describe(self) -> list[str]:
         """What the envelope implies, one sentence a line."""
@@ -78,6 +110,13 @@ class ArmEnvelope(ArmSettings):
             f"{near + people.speed * stop:.2f} m, and {people.speed:g} m more for each second "
             f"of the report's age."
         ]
+
+    @contextmanager
+    def _placing_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except SettingError as error:
+            raise InputError(f"{self._place(error.key)}: {error}") from None
 
     def _place(self, key: str) -> str:
         if self._path is None:

@@ -38,18 +38,16 @@ class Zone:
 class Machine:
     """Arrays are in the order of `arm.joints`. Raises SettingError."""
 
-    def __init__(self, settings: ArmSettings, folder: Path) -> None:
-        self.settings, arm = settings, settings.arm
-        packages = files.package_folders([*(folder / each for each in arm.package_paths), folder])
-        urdf = Urdf(files.locate("arm.urdf", arm.urdf, folder, packages), packages, arm)
+    def __init__(self, settings: ArmSettings) -> None:
+        self.settings, arm = settings, files.resolved(settings.arm, Path.cwd())
+        urdf = Urdf(Path(arm.urdf), files.package_folders(arm), arm)
         self.links = list(dict.fromkeys([*urdf.links, *settings.tool.shapes]))
         self.tool = urdf.frame(settings.tool.frame)
         self.lower, self.upper = self._position_limits(urdf)
         self.max_velocity = self._velocity_limits(urdf)
         self._allowed = self._allowed_pairs()
         if arm.srdf:
-            srdf = files.locate("arm.srdf", arm.srdf, folder, packages)
-            self._allowed |= files.disabled_collisions(srdf)
+            self._allowed |= files.disabled_collisions(Path(arm.srdf))
         self._require_links("arm.mounted_links", arm.mounted_links)
 
         self.parts = list(urdf.parts(arm.cover_tolerance))
@@ -134,8 +132,8 @@ class Machine:
     def _zones(self) -> list[Zone]:
         settings, error = self.settings, self.settings.arm.position_error
         margin = settings.obstacles.margin + error
-        zones = [_zone("obstacle", margin, each) for each in settings.obstacles.static.values()]
-        zones += [_zone("keep_out", error, each) for each in settings.keep_out.values()]
+        zones = [zone_of("obstacle", margin, each) for each in settings.obstacles.static.values()]
+        zones += [zone_of("keep_out", error, each) for each in settings.keep_out.values()]
         return zones + (_walls(settings.workspace, error) if settings.workspace else [])
 
     def _native(self, urdf: Urdf) -> dict[str, Any]:
@@ -174,7 +172,7 @@ class Machine:
         }
 
 
-def _zone(cause: str, margin: float, shape: Shape) -> Zone:
+def zone_of(cause: str, margin: float, shape: Shape) -> Zone:
     if isinstance(shape, Box):
         return Zone(cause, margin, shape.center, np.array(shape.size) / 2, shape.yaw)
     if isinstance(shape, Cylinder):

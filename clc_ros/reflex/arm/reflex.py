@@ -3,29 +3,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import _clc_arm as native
-from pydantic import Field
 
 from clc_ros.core.errors import InputError, choices
-from clc_ros.core.schema import Model, Name, Number, Point, Positive
+from clc_ros.core.tool import ToolState
 from clc_ros.core.world import Shape
 from clc_ros.core.yaml_file import Document
 from clc_ros.reflex.arm.envelope import ArmEnvelope
-from clc_ros.reflex.arm.parts import Part
-from clc_ros.reflex.arm.urdf import LARGEST_SHAPE
-
-LARGEST_REGION = 0.5  # m, in radius
-
-
-class _Contact(Model):
-    links: tuple[str, ...] = Field(min_length=1)
-    centre: Point
-    radius: Number = Field(gt=0, le=LARGEST_REGION)
-    speed: Positive
-
-
-class _Attachment(Model):
-    name: Name
-    shape: Shape
+from clc_ros.reflex.arm.tooling import native_setup
 
 
 class ArmReflex(native.ArmReflex):
@@ -38,34 +22,45 @@ class ArmReflex(native.ArmReflex):
     """
 
     def __init__(self, envelope: ArmEnvelope) -> None:
-        super().__init__(envelope.machine.native, envelope.machine.cover([]))
-        self._envelope = envelope
-        self._attached: dict[str, Part] = {}
-        self._contact: _Contact | None = None
+        self._machine, self._tool = envelope.machine, ToolState()
+        self._phase = self._tool.phase
+        super().__init__(self._machine.native, native_setup(self._machine, self._tool))
 
     @classmethod
     def from_yaml(cls, path: str | Path) -> Self:
         """Raises ValueError, naming the file, the line and the cause."""
         return cls(ArmEnvelope.from_yaml(path))
 
+    @property
+    def tool(self) -> ToolState:
+        return self._tool
+
+    @property
+    def phase(self) -> str:
+        """The name of the tool state in force."""
+        return self._phase
+
+    def set_tool(self, state: ToolState) -> None:
+        """Takes the whole state, or raises InputError and keeps the old one."""
+        if state != self._tool:
+            self._exchange(native_setup(self._machine, state))
+            self._tool, self._phase = state, state.phase
+
     def attach(self, name: str, shape: Shape | Mapping[str, Any]) -> None:
         """Guards an object as part of the arm. Its shape is in the tool's frame."""
-        checked = Document("attach", {"name": name, "shape": shape}).validate(_Attachment)
-        machine = self._envelope.machine
-        if name in machine.links or name in self._attached:
-            raise InputError(f"attach: name: {name!r} is already part of the arm")
-        sizes = checked.shape.model_dump(exclude={"type", "center", "yaw"})
-        if max(sizes.get("size") or sizes.values()) > LARGEST_SHAPE / 4:
-            raise InputError(f"attach: shape: is over {LARGEST_SHAPE / 4:g} m; sizes are in metres")
-        tolerance = self._envelope.arm.cover_tolerance
-        self._attached[name] = machine.tool.part(name, checked.shape, tolerance)
-        self._reshape()
+        if name in self._tool.attached:
+            raise InputError(f"attach: {name!r} is already part of the arm")
+        self._change("attach", attached=self._tool.attached | {name: shape})
 
     def release(self, name: str) -> None:
-        if name not in self._attached:
-            raise InputError(f"release: {name!r} is not attached; {choices(name, self._attached)}")
-        del self._attached[name]
-        self._reshape()
+        """Its permission to touch goes with it."""
+        attached, contact = dict(self._tool.attached), self._tool.contact
+        if attached.pop(name, None) is None:
+            raise InputError(f"release: {name!r} is not attached; {choices(name, attached)}")
+        if contact:
+            links = tuple(link for link in contact.links if link != name)
+            contact = contact.model_copy(update={"links": links}) if links else None
+        self._change("release", attached=attached, contact=contact)
 
     def permit_contact(
         self,
@@ -79,34 +74,12 @@ class ArmReflex(native.ArmReflex):
         Near it they move no faster than `speed`, by default and at most `tool.contact_speed`.
         People, keep-out zones and the workspace still count. It replaces any earlier permission.
         """
-        limit = self._envelope.tool.contact_speed
-        values = {"links": links, "centre": centre, "radius": radius}
-        document = Document("permit_contact", values | {"speed": limit if speed is None else speed})
-        contact = document.validate(_Contact)
-        if contact.speed > limit:
-            raise document.error(("speed",), f"{speed:g} m/s is over tool.contact_speed, {limit:g}")
-        known = {part.link for part in self._parts()}
-        for link in set(contact.links) - known:
-            raise document.error(("links",), f"{link!r} has no shape; {choices(link, known)}")
-        self._contact = contact
-        self._send_contact()
+        contact = {"links": links, "centre": centre, "radius": radius, "speed": speed}
+        self._change("permit_contact", contact=contact)
 
     def forbid_contact(self) -> None:
         """Ends the permission. What is still touching may only move away."""
-        self._contact = None
-        self._send_contact()
+        self._change("forbid_contact", contact=None)
 
-    def _parts(self) -> list[Part]:
-        return [*self._envelope.machine.parts, *self._attached.values()]
-
-    def _reshape(self) -> None:
-        self._set_contact([], (0, 0, 0), 0, 0)  # It counts parts, whose numbers are changing.
-        self._set_cover(self._envelope.machine.cover(list(self._attached.values())))
-        self._send_contact()
-
-    def _send_contact(self) -> None:
-        if contact := self._contact:
-            parts = [i for i, part in enumerate(self._parts()) if part.link in contact.links]
-            self._set_contact(parts, contact.centre, contact.radius, contact.speed)
-        else:
-            self._set_contact([], (0, 0, 0), 0, 0)
+    def _change(self, call: str, **values: Any) -> None:
+        self.set_tool(Document(call, dict(self._tool) | values).validate(ToolState))

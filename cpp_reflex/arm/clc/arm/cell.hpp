@@ -1,4 +1,4 @@
-// What changes round the arm: the cloud, the people, and the permission to touch.
+// What changes round the arm: the cloud and the people.
 #pragma once
 
 #include "clc/arm/cover.hpp"
@@ -45,23 +45,9 @@ struct People {
   bool unusable = false;
 };
 
-struct Contact {
-  std::vector<std::size_t> hulls;
-  Vec3 centre = Vec3::Zero();
-  double radius = 0.0, speed = 0.0;
-
-  bool permits(const Ball& ball) const {
-    return std::find(hulls.begin(), hulls.end(), ball.hull) != hulls.end();
-  }
-  bool holds(const Vec3& point, double beyond = 0.0) const {
-    return (point - centre).norm() <= radius + beyond;
-  }
-};
-
 struct Cell {
   Cloud cloud;
   People people;
-  Contact contact;
 };
 
 }  // namespace clc::arm

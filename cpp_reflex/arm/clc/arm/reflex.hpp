@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clc/arm/proposal.hpp"
+#include "clc/arm/setup.hpp"
 #include "clc/decision.hpp"
 
 namespace clc::arm {
@@ -21,16 +22,20 @@ class Reflex {
     double state_age = 0.0;
   };
 
-  Reflex(const Envelope& envelope, Cover cover);
+  explicit Reflex(Setup setup);
+  Reflex(const Reflex&) = delete;
+  Reflex& operator=(const Reflex&) = delete;
 
   // Neither allocates nor throws.
   Decision step(const Input& input) noexcept;
 
-  void set_cover(Cover cover);
+  // Takes over a setup for the same chain and sources, and leaves the old one in its place.
+  void exchange(Setup& setup) noexcept;
   void emergency_stop() { emergency_ = true; }
   // Clears what is latched, and with it the request in force, so that nothing moves unasked.
   void reset();
 
+  Causes latched() const { return failsafes_.latched(); }
   Cell& cell() { return cell_; }
   const Envelope& envelope() const { return envelope_; }
 
@@ -44,12 +49,11 @@ class Reflex {
   Joints brake() const { return envelope_.ramp(previous_, Joints::Zero(), elapsed_); }
   double delay(const Input& input) const;
 
-  Envelope envelope_;
-  Cover cover_;
+  Setup setup_;
+  const Envelope& envelope_ = setup_.envelope;
   Cell cell_;
   Failsafes failsafes_;
   MotionLog commands_, states_;
-  SelfDistances distances_;
   Proposal::Storage storage_;
   Pose pose_;
 

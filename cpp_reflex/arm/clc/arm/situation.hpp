@@ -2,6 +2,7 @@
 #pragma once
 
 #include "clc/arm/cell.hpp"
+#include "clc/arm/contact.hpp"
 #include "clc/arm/envelope.hpp"
 #include "clc/arm/motion_log.hpp"
 
@@ -10,6 +11,7 @@ namespace clc::arm {
 struct Situation {
   const Envelope& envelope;
   const Cover& cover;
+  const Contact& contact;
   const Cell& cell;
   const MotionLog& commands;
   const Pose& pose;
@@ -36,12 +38,6 @@ struct Situation {
   double separation(double duration) const {
     const double age = std::max(0.0, t - cell.people.stamp);
     return envelope.people_margin + envelope.people_speed * (age + latency + duration);
-  }
-
-  // Whether the place where a ball at `centre` would touch the zone lies in the permitted region.
-  bool may_touch(const Zone& zone, const Ball& ball, const Vec3& centre, const Distance& to) const {
-    return zone.cause == Cause::kObstacle && cell.contact.holds(centre - to.value * to.outward) &&
-           cell.contact.holds(centre, ball.radius + 2.0 * zone.margin);
   }
 };
 
