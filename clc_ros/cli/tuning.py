@@ -82,13 +82,13 @@ def replay(
     json: JsonOption = False,
 ) -> None:
     """Show where the reflex would have intervened in a flight, under an envelope."""
-    from clc_ros.importers.bag import Bag
+    from clc_ros.importers.reflex_log import ReflexLog
     from clc_ros.reflex.envelope import Envelope
     from clc_ros.tuning import replay as replaying
 
     envelope = Envelope.from_yaml(config)
     topics = {"odom": odom, "cmd_vel": cmd_vel, "cmd_vel_in": cmd_vel_in, "points": points}
-    with showing_progress() as progress, Bag(log, topics, progress) as bag:
+    with showing_progress() as progress, ReflexLog(log, topics, progress) as bag:
         result = replaying.replay(bag, envelope, progress)
     if json:
         return print_json(asdict(result))

@@ -11,7 +11,8 @@ import numpy as np
 from clc_ros.core.progress import Progress, silent
 from clc_ros.core.robot import BARRIERS, ROUTINE
 from clc_ros.core.schema import Array, Point, as_point
-from clc_ros.importers.bag import Bag, Commands
+from clc_ros.importers.bag import Commands
+from clc_ros.importers.reflex_log import ReflexLog
 from clc_ros.reflex import DroneReflex
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.tuning.scans import Scans
@@ -48,13 +49,40 @@ class _Step(NamedTuple):
     clearance: float
 
 
-def replay(bag: Bag, envelope: Envelope, progress: Progress = silent) -> Replay:
+class _Health:
+    """A log holds no reset, so the release of the emergency stop stands for one."""
+
+    def __init__(self, log: ReflexLog) -> None:
+        self._events = deque(log.health())
+        self._pressed = self._held = False  # A press lasts for one step at least.
+        self._tilts = np.arccos(log.odometry.world_from_body.as_matrix()[:, 2, 2].clip(-1, 1))
+
+    def feed(self, reflex: DroneReflex, t: float, state: int) -> None:
+        reflex.set_health(t, tilt=self._tilts[state])
+        if self._pressed and not self._held:
+            reflex.reset()
+            self._pressed = False
+        while self._events and self._events[0][0] <= t:
+            stamp, name, value = self._events.popleft()
+            if name != "emergency_stop":
+                reflex.set_health(stamp, **{name: value})
+            elif value:
+                reflex.emergency_stop()
+                self._pressed = self._held = True
+            else:
+                self._held = False
+
+
+def replay(bag: ReflexLog, envelope: Envelope, progress: Progress = silent) -> Replay:
     """The drone flies as it did, so each step asks what the reflex would have said just there."""
     start, end = bag.odometry.times[[0, -1]].tolist()
     found: list[Intervention] = []
     latest: dict[str, Intervention] = {}
     least = None
-    for stamp, cause, position, change, clearance in _steps(bag, envelope, progress):
+    sources = {name: Scans(bag, envelope, name) for name in envelope.obstacles.sensors}
+    for stamp, cause, position, change, clearance in _steps(
+        bag, envelope, [*sources.values()], progress
+    ):
         t, least = stamp - start, _least(least, clearance)
         if not cause or (cause in ROUTINE | BARRIERS and change < _NOTABLE):
             continue
@@ -64,21 +92,31 @@ def replay(bag: Bag, envelope: Envelope, progress: Progress = silent) -> Replay:
         span = latest[cause]
         span.end_s, span.largest_change = t, max(span.largest_change, change)
         span.least_clearance = _least(span.least_clearance, clearance)
-    warnings = [] if bag.topic("points") else ["the log has no points, so no obstacle is replayed"]
+    warnings = [
+        f"the log has no {envelope.obstacles.sensors[name].topic}, so its view is taken as clear"
+        for name, scans in sources.items()
+        if not scans.logged
+    ]
     return Replay(start, end - start, found, least, warnings)
 
 
-def _steps(bag: Bag, envelope: Envelope, progress: Progress) -> Iterator[_Step]:
+def _steps(
+    bag: ReflexLog, envelope: Envelope, sources: list[Scans], progress: Progress
+) -> Iterator[_Step]:
     odometry, reflex = bag.odometry, DroneReflex(envelope)
     requests, flown = _commands(bag, envelope)
-    scans, phases = Scans(bag, envelope), deque(bag.phases())
-    times = _step_times(scans.begin, odometry.times, requests, flown, 1 / envelope.rate)
+    phases, health = deque(bag.phases()), _Health(bag)
+    times = _step_times(
+        max(each.begin for each in sources), odometry.times, requests, flown, 1 / envelope.rate
+    )
     if len(times) == 0:
         raise bag.error("has no time at which odometry, commands and points overlap")
 
     position, taken = odometry.positions[np.isfinite(odometry.positions[:, 0])][0], -1
     for done, (t, state) in enumerate(zip(times.tolist(), odometry.latest(times), strict=True), 1):
-        scans.feed(reflex, t)
+        for scans in sources:
+            scans.feed(reflex, t)
+        health.feed(reflex, t, state)
         while phases and phases[0][0] <= t:
             reflex.set_phase(phases.popleft()[1])
         newest = _in_force(requests, t)
@@ -100,7 +138,7 @@ def _steps(bag: Bag, envelope: Envelope, progress: Progress) -> Iterator[_Step]:
             progress("Replaying", done, len(times))
 
 
-def _commands(bag: Bag, envelope: Envelope) -> tuple[Commands, Commands]:
+def _commands(bag: ReflexLog, envelope: Envelope) -> tuple[Commands, Commands]:
     """What was requested and what was carried out. Without a reflex, one topic is both."""
     asked = bag.require("cmd_vel_in", "cmd_vel")
     requests = bag.commands(asked)

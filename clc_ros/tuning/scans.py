@@ -1,11 +1,11 @@
-"""A log's clouds as the reflex's node would take them."""
+"""A log's scans as the reflex's node would take them."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from clc_ros.core.errors import InputError
 from clc_ros.core.schema import Array
-from clc_ros.importers.bag import Bag, Cloud, Odometry
+from clc_ros.importers.bag import Cloud, Odometry
+from clc_ros.importers.reflex_log import ReflexLog
 from clc_ros.reflex import DroneReflex
 from clc_ros.reflex.envelope import Envelope
 
@@ -14,27 +14,27 @@ _ROUNDING = 1e-6  # s
 
 
 class Scans:
-    """Hands each cloud to a reflex when it arrives. A log without clouds is all clear."""
+    """Hands a source's scans to a reflex as they arrive. One that the log lacks is all clear."""
 
-    def __init__(self, bag: Bag, envelope: Envelope) -> None:
-        self._sensor, *others = envelope.obstacles.sensors.values()
-        if others or self._sensor.type != "cloud":
-            raise InputError("a replay takes one cloud, but obstacles.sources names other sensors")
-        self._odometry, self._envelope, self._clouds = bag.odometry, envelope, bag.clouds()
+    def __init__(self, log: ReflexLog, envelope: Envelope, source: str) -> None:
+        sensors = envelope.obstacles.sensors
+        self._odometry, self._envelope, self._source = log.odometry, envelope, source
+        self._clouds = log.scans(sensors[source], only=len(sensors) == 1)
         self._next = next(self._clouds, None)
-        self._sensing = self._next is not None
+        self.logged = self._next is not None
         # A clip starts in mid-flight. A sensor that it has not yet caught is not missing.
-        self.begin = float(bag.odometry.times[0])
+        self.begin = float(log.odometry.times[0])
         if self._next:
-            self.begin += min(max(self._next.arrival - self.begin, 0.0), self._sensor.timeout)
+            self.begin += min(max(self._next.arrival - self.begin, 0.0), sensors[source].timeout)
 
     def feed(self, reflex: DroneReflex, t: float) -> None:
-        if not self._sensing:
-            reflex.set_obstacles(np.empty((0, 3)), t, pose=self._transform(t))
+        if not self.logged:
+            reflex.set_obstacles(np.empty((0, 3)), t, self._source, self._transform(t))
         while self._next and self._next.arrival <= t + _ROUNDING:
-            if (points := place(self._next, self._odometry, self._envelope)) is not None:
+            points = place(self._next, self._odometry, self._envelope, self._source)
+            if points is not None:
                 stamp = self._next.stamp
-                reflex.set_obstacles(points, stamp, pose=self._transform(stamp))
+                reflex.set_obstacles(points, stamp, self._source, self._transform(stamp))
             self._next = next(self._clouds, None)
 
     def _transform(self, stamp: float) -> Array | None:
@@ -42,14 +42,16 @@ class Scans:
         return np.block([[pose[1].as_matrix(), pose[0][:, None]], [np.eye(4)[3]]]) if pose else None
 
 
-def place(cloud: Cloud, odometry: Odometry, envelope: Envelope) -> Array | None:
+def place(
+    cloud: Cloud, odometry: Odometry, envelope: Envelope, source: str = "points"
+) -> Array | None:
     """(N, 3) world points for `set_obstacles`. None if no pose is known for the cloud's stamp."""
-    (sensor,), points = envelope.obstacles.sensors.values(), cloud.points
+    sensor, points = envelope.obstacles.sensors[source], cloud.points
     if points is None or len(points) > envelope.obstacles.max_points:
         return _BLIND
     if len(points) == 0:
         return points if sensor.empty_is_clear else _BLIND
-    if cloud.frame == odometry.frame:
+    if cloud.frame and cloud.frame == odometry.frame:
         return points
     pose = _pose(odometry, cloud.stamp, envelope.timeouts.state)
     if pose is None:
@@ -59,7 +61,8 @@ def place(cloud: Cloud, odometry: Odometry, envelope: Envelope) -> Array | None:
     if len(hits) == 0:  # An infinite point is a ray that met nothing.
         return hits if np.isinf(points).any() else _BLIND
     if not (cloud.frame and cloud.frame == odometry.body_frame):
-        hits = hits[:, [2, 0, 1]] * [1, -1, -1] if sensor.optical else hits
+        if sensor.optical and sensor.type == "cloud":
+            hits = hits[:, [2, 0, 1]] * [1, -1, -1]
         hits = Rotation.from_euler("xyz", sensor.mount.rpy).apply(hits) + sensor.mount.xyz
     position, world_from_body = pose
     return np.asarray(world_from_body.apply(hits) + position)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from support.bags import manual_flight, messages, point_mass, write_bag
+from support.bags import edited, manual_flight, messages, point_mass, write_bag
 from support.command import clc, clc_json
 from support.point_mass import envelope, wall
 
@@ -11,6 +11,8 @@ from clc_ros.core import paths
 from clc_ros.core.robot import Command
 from clc_ros.core.world import Box, World
 from clc_ros.importers.bag import Bag, Cloud
+from clc_ros.importers.reflex_log import ReflexLog
+from clc_ros.recorder.definitions import typestore
 from clc_ros.recorder.flight_recorder import TOPICS
 from clc_ros.sim.flight import Flight
 from clc_ros.sim.sandbox import Sandbox
@@ -22,7 +24,7 @@ WALL = wall(14, (-1, 1), (4, 6), 0.25)
 
 
 def replayed(path, **overrides):
-    with Bag(path) as bag:
+    with ReflexLog(path) as bag:
         return replay(bag, envelope(**overrides))
 
 
@@ -141,3 +143,97 @@ def test_the_command_prints_a_table_or_one_document(rows, tmp_path):
     refused = clc(*words)
     assert refused.returncode == 2
     assert "with --odom: choose from /ekf/out" in refused.stderr
+
+
+def row(topic, kind, t, *fields):
+    types = typestore().types
+    stamp = types["builtin_interfaces/msg/Time"](*divmod(round(t * 1e9), 10**9))
+    header = [types["std_msgs/msg/Header"](stamp, "any")] if kind.startswith("sensor") else []
+    data = typestore().serialize_cdr(types[kind](*header, *fields), kind)
+    return f"/uav1/{topic}", kind, t, bytes(data)
+
+
+def flown_with(rows, tmp_path, more):
+    bare = [each for each in rows if each[0] != "/uav1/points"]
+    return write_bag(tmp_path / "log", sorted(bare + more, key=lambda each: each[2]))
+
+
+def ranges_to_the_wall(reading, rays):
+    """In lengths of each ray, which is given in the body."""
+    ahead = rays @ reading.world_from_body[0]
+    return np.where(ahead > 0.3, (14 - reading.position[0]) / ahead, np.inf).astype("f4")
+
+
+def laser(reading):
+    angles = -3.1 + 0.02 * np.arange(311)
+    found = ranges_to_the_wall(
+        reading, np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    )
+    fields = -3.1, 3.1, 0.02, 0.0, 0.0, 0.1, 40.0, found, np.empty(0, "f4")
+    return [row("scan", "sensor_msgs/msg/LaserScan", reading.t, *fields)]
+
+
+def camera(reading):
+    """It is mounted to look back, which for much of this spinning flight is toward the wall."""
+    down, right = np.indices((30, 40)).reshape(2, -1)
+    rays = np.column_stack([-np.ones(1200), (right - 17) / 20, (14 - down) / 25])
+    depth = np.where(np.isfinite(found := ranges_to_the_wall(reading, rays)), 1e3 * found, 0)
+    image = 30, 40, "16UC1", 1, 80, depth.astype(">u2").view(np.uint8)
+    region = typestore().types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False)
+    k = np.array([20.0, 0, 17, 0, 25, 14, 0, 0, 1])
+    info = 30, 40, "", np.empty(0), k, np.zeros(9), np.zeros(12), 0, 0, region
+    return [
+        row("cam/camera_info", "sensor_msgs/msg/CameraInfo", reading.t, *info),
+        row("cam/depth", "sensor_msgs/msg/Image", reading.t, *image),
+    ]
+
+
+def test_each_kind_of_source_is_replayed_from_its_own_topic(rows, tmp_path):
+    readings = [step[0] for step in toward_the_wall()][::5]
+    log = flown_with(rows, tmp_path, [x for each in readings for x in laser(each) + camera(each)])
+    sources = {
+        "top": {"type": "scan", "topic": "scan", "fov": [6.283, 3.14]},
+        "back": {
+            "type": "depth",
+            "topic": "cam/depth",
+            "fov": [1.5, 1],
+            "mount": {"rpy": [0, 0, np.pi]},
+        },
+        "lost": {"topic": "lidar", "fov": [1, 1]},
+    }
+    tried = envelope(obstacles__sources=sources)
+    with ReflexLog(log) as bag:
+        for name in ("top", "back"):
+            scans = bag.scans(tried.obstacles.sensors[name], only=False)
+            placed = np.vstack([place(each, bag.odometry, tried, name) for each in scans])
+            hits = placed[np.isfinite(placed[:, 0])]
+            assert len(hits) > 1000
+            assert abs(hits[:, 0] - 14).max() < 0.01
+        result = replay(bag, tried)
+    assert "obstacle" in [each.cause for each in result.interventions]
+    assert result.warnings == ["the log has no lidar, so its view is taken as clear"]
+
+
+def test_the_stop_button_the_battery_tilt_and_covariance_are_replayed(rows, tmp_path):
+    def battery(t, percent):
+        none = np.empty(0, "f4")
+        fields = *[0.0] * 6, percent, 0, 0, 0, True, none, none, "", ""
+        return row("battery", "sensor_msgs/msg/BatteryState", t, *fields)
+
+    def doubt(odometry):
+        stamp = odometry.header.stamp
+        odometry.pose.covariance = (
+            np.eye(6).ravel() * 4.0 * (stamp.sec == 103 and stamp.nanosec < 2e8)
+        )
+
+    button = [row("emergency_stop", "std_msgs/msg/Bool", t, t < 101.2) for t in (101, 101.5)]
+    more = [*button, battery(100.1, 80.0), battery(105.5, 1.0)]
+    log = flown_with(edited(rows, "/uav1/odom", doubt), tmp_path, more)
+    lenient = {"failsafes__weak_braking__action": "filter"}
+    spans = {each.cause: each for each in replayed(log, **lenient).interventions}
+    stop = spans["emergency_stop"]
+    assert (stop.start_s, stop.end_s) == pytest.approx((1.0, 1.5), abs=0.05)
+    assert spans["localisation_uncertain"].start_s == pytest.approx(3.0, abs=0.05)
+    assert spans["battery_critical"].start_s == pytest.approx(5.5, abs=0.05)
+    assert "tilt" not in spans
+    assert replayed(log, failsafes__tilt__limit=0.2).interventions[0].cause == "tilt"
