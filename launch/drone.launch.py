@@ -2,8 +2,8 @@
 
 from launch import LaunchDescription
 
-from clc_ros.nodes.launching import describe
+from clc_ros.nodes.launching import AUTOPILOT, describe
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe("drone")
+    return describe("drone", **AUTOPILOT)

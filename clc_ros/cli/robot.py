@@ -2,6 +2,7 @@
 
 import signal
 from contextlib import closing, suppress
+from dataclasses import asdict
 from enum import StrEnum
 from json import dumps
 from typing import TYPE_CHECKING, Annotated, Any
@@ -29,9 +30,7 @@ def _text(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
-RobotOption = Annotated[
-    str, _text("drone|arm", "Whose shipped files stand in for those not given.")
-]
+RobotOption = Annotated[str, _text("drone|arm", "Whose shipped files are the defaults.")]
 ProfileOption = Annotated[str, _text("NAME|FILE", "The robot's topics, frames and actions.")]
 
 
@@ -42,6 +41,9 @@ class NodeName(StrEnum):
     router = "router"
     simulator = "simulator"
     arm_simulator = "arm_simulator"
+    mavlink_simulator = "mavlink_simulator"
+    autopilot = "autopilot"
+    watchdog = "watchdog"
 
 
 @commands.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
@@ -76,17 +78,69 @@ def up(
     ] = False,
     gui: Annotated[bool, typer.Option("--gui", help="Start RViz.")] = False,
     urdf: Annotated[str, _text("FILE", "Replaces the arm's; or robot_description.")] = "",
+    autopilot: Annotated[str, _text("ADDRESS", "Replaces that in a MAVLink profile.")] = "",
+    side: Annotated[
+        str, _text("robot|simulator", "With hardware in the loop, this computer's part.")
+    ] = "both",
+    peer: Annotated[str, _text("HOST", "The computer with the other part.")] = "",
 ) -> None:
     """Start the stack, as the launch files do, until Ctrl-C."""
     from clc_ros.nodes.stack import find_setup, robot_stack
     from clc_ros.nodes.supervisor import Supervisor
 
     setup = find_setup(robot, config, world, tasks, store, profile, namespace)
-    processes = robot_stack(
-        setup, sim, namespace, speed, only=only, use_sim_time=use_sim_time, gui=gui, urdf=urdf
-    )
+    options: dict[str, Any] = {"only": only, "use_sim_time": use_sim_time, "gui": gui, "urdf": urdf}
+    options |= {"autopilot": autopilot, "side": side, "peer": peer}
+    processes = robot_stack(setup, sim, namespace, speed, **options)
     with suppress(KeyboardInterrupt), Supervisor(processes) as supervisor:
         raise typer.Exit(supervisor.keep_up(lambda news: typer.echo(f"clc: {news}", err=True)))
+
+
+@commands.command()
+def engage(
+    arm: Annotated[bool, typer.Option("--arm", help="Arm the drone, if it is disarmed.")] = False,
+    release: Annotated[
+        bool, typer.Option("--release", help="Instead, leave it in the autopilot's own hover.")
+    ] = False,
+    namespace: NamespaceOption = "",
+    json: JsonOption = False,
+) -> None:
+    """Check the anchor, the fence and the reflex, and take control of a drone that is at rest."""
+    if arm and release:
+        raise InputError("give either --arm or --release")
+    from clc_ros.nodes.engage import change_control
+    from clc_ros.nodes.stack import absolute_namespace
+
+    ok, message = change_control(absolute_namespace(namespace), arm, release)
+    if json:
+        print_json({"ok": ok, "message": message})
+    else:
+        print(message if ok else f"refused: {message}")
+    raise typer.Exit(0 if ok else 1)
+
+
+@commands.command()
+def doctor(
+    namespace: NamespaceOption = "",
+    seconds: Annotated[float, typer.Option(min=1, max=600, help="How long it listens.")] = 4.0,
+    json: JsonOption = False,
+) -> None:
+    """Check a running stack and its robot, and say what to fix. It only listens."""
+    from clc_ros.adapters.diagnosis import diagnose
+    from clc_ros.nodes.doctor import observe
+    from clc_ros.nodes.stack import absolute_namespace
+
+    typer.echo(f"Listening for {seconds:g} s.", err=True)
+    findings = diagnose(observe(absolute_namespace(namespace), seconds))
+    ok = all(each.level != "error" for each in findings)
+    if json:
+        print_json({"ok": ok, "findings": [asdict(each) for each in findings]})
+    else:
+        for each in findings:
+            print(f"{each.level:7}  {each.check:7}  {each.text}")
+            if each.fix:
+                print(f"{'':16}  Fix: {each.fix}")
+    raise typer.Exit(0 if ok else 1)
 
 
 @commands.command()
@@ -132,6 +186,8 @@ def task(
         print_json(result)
     else:
         print(f"{result['mode']} in {result['decision_ms']:.1f} ms: {result['reason']}")
+        for name, value in (result.get("results") or {}).items():
+            print(f"{name}: {dumps(value, ensure_ascii=False)}")
         print("done" if result["ok"] else f"failed: {result['failure']}")
     raise typer.Exit(0 if result["ok"] else 1)
 
@@ -154,7 +210,16 @@ def _in_sandbox(
 
     with EmbeddedStack(setup) as stack:
         record = stack.run(Request(type_name, arguments, skill))
-        fields = {"ok", "mode", "skill", "reason", "failure", "decision_ms", "interventions"}
+        fields = {
+            "ok",
+            "mode",
+            "skill",
+            "reason",
+            "failure",
+            "decision_ms",
+            "interventions",
+            "results",
+        }
         result = record.model_dump(include=fields) | {"contacts": stack.contacts}
     return result | (
         {"ok": False, "failure": "the robot touched something"} if stack.contacts else {}

@@ -25,11 +25,12 @@ _ARGUMENTS = {
     "use_sim_time": ("false", "Follow /clock, from a simulator of your own"),
     "gui": ("false", "Start RViz"),
 }
+AUTOPILOT = {"autopilot": ("", "Replaces the address in a MAVLink profile")}
 URDF = {"urdf": ("", "Replaces the envelope's: a file, or robot_description for that topic")}
 
 
-def describe(robot: str, **own: tuple[str, str]) -> Any:
-    """With the common launch arguments and its `own`, each a default and a description."""
+def describe(robot: str, /, **own: tuple[str | None, str]) -> Any:
+    """With the common launch arguments and its `own`, each a default, if any, and a text."""
     arguments = _ARGUMENTS | own
     declared = [
         DeclareLaunchArgument(name, default_value=value, description=text)

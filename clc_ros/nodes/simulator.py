@@ -21,12 +21,13 @@ from clc_ros.sim.simulator import BODY_FRAME, PERIOD, SENSOR_FRAME, WORLD_FRAME,
 
 
 class DroneSimulation(SimulationNode):
-    """The physics and the range sensors. A subclass brings the commands and reports the state."""
+    """The physics and the sensors. A subclass brings the commands."""
 
     reading: Reading
 
-    def __init__(self, name: str, parameter_files: list[Path]) -> None:
+    def __init__(self, name: str, parameter_files: list[Path], odometry: str) -> None:
         super().__init__(name, parameter_files, PERIOD)
+        self._odometry = self.create_publisher(Odometry, odometry, 10)
         envelope = Envelope.from_yaml(self.setup().config, self.get_namespace())
         self._simulator = self._start(envelope)
         self._hazards = Hazards(self._simulator)
@@ -45,9 +46,9 @@ class DroneSimulation(SimulationNode):
         return self.reading.t
 
     def publish(self, stamp: Any) -> None:
-        header = Header(stamp=stamp, frame_id=SENSOR_FRAME)
+        self._odometry.publish(odometry_message(self.reading, stamp))
         for name in self.reading.scans:
-            self._points[name].publish(cloud_message(header, self.reading.cloud(name)))
+            self._points[name].publish(scan_message(self.reading, name, stamp))
 
     def contacts(self) -> int:
         return self._simulator.contacts.count
@@ -74,9 +75,8 @@ class DroneSimulation(SimulationNode):
 
 class SimulatorNode(DroneSimulation):
     def __init__(self, name: str, parameter_files: list[Path]) -> None:
-        super().__init__(name, parameter_files)
+        super().__init__(name, parameter_files, "odom")
         self._command = TwistStamped()
-        self._odometry = self.create_publisher(Odometry, "odom", 10)
         latest = messages.best_effort(1)
         self.create_subscription(TwistStamped, "cmd_vel", self._on_command, latest)
         self.create_subscription(
@@ -87,22 +87,23 @@ class SimulatorNode(DroneSimulation):
         twist = (self._command if self.commanded else TwistStamped()).twist
         return messages.vector(twist.linear), twist.angular.z
 
-    def publish(self, stamp: Any) -> None:
-        reading = self.reading
-        odometry = Odometry(
-            header=Header(stamp=stamp, frame_id=WORLD_FRAME), child_frame_id=BODY_FRAME
-        )
-        messages.assign(odometry.pose.pose.position, reading.position)
-        messages.assign(odometry.twist.twist.linear, reading.velocity @ reading.world_from_body)
-        q = odometry.pose.pose.orientation
-        q.w, q.x, q.y, q.z = reading.quaternion.tolist()
-        self._odometry.publish(odometry)
-        super().publish(stamp)
-
     def _on_command(self, command: Any) -> None:
         if np.isfinite([*messages.vector(command.twist.linear), command.twist.angular.z]).all():
             self._command = command
             self.answered(command.header.stamp)
+
+
+def odometry_message(reading: Reading, stamp: Any) -> Any:
+    odometry = Odometry(header=Header(stamp=stamp, frame_id=WORLD_FRAME), child_frame_id=BODY_FRAME)
+    messages.assign(odometry.pose.pose.position, reading.position)
+    messages.assign(odometry.twist.twist.linear, reading.velocity @ reading.world_from_body)
+    q = odometry.pose.pose.orientation
+    q.w, q.x, q.y, q.z = reading.quaternion.tolist()
+    return odometry
+
+
+def scan_message(reading: Reading, source: str, stamp: Any) -> Any:
+    return cloud_message(Header(stamp=stamp, frame_id=SENSOR_FRAME), reading.cloud(source))
 
 
 NODE = SimulatorNode

@@ -3,25 +3,38 @@
 import json
 import re
 import shutil
+import socket
 import sys
 from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from clc_ros.core import paths
+from clc_ros.core.address import Address
 from clc_ros.core.errors import InputError, UnavailableError, choices
 from clc_ros.core.parameters import read_parameters
 from clc_ros.core.profile import Profile, find_profile
 from clc_ros.core.setup import Setup
 from clc_ros.core.task_type import load_task_types
 from clc_ros.recorder.settings import RecorderSettings
-from clc_ros.reflex.envelope import Envelope, Robot
+from clc_ros.reflex.arm import ArmEnvelope
+from clc_ros.reflex.envelope import Robot
+from clc_ros.reflex.robots import AnyEnvelope, load_envelope
 
 ROBOTS = ("drone", "arm")
 SIMULATORS = ("none", "embedded", "gazebo")
 PARTS = ("all", "reflex", "recorder")
+SIDES = ("both", "robot", "simulator")
 
 RESTART_DELAY = 1.0  # s before a node that ended is started again
 LINGER = 5.0  # s for which the others outlive a vital node, to stop the robot and record that
+
+_SIMULATOR_NODES = {"drone": "simulator", "arm": "arm_simulator"}
+_NEEDS = {
+    "mavlink": ("pymavlink",),
+    "mavros": ("mavros_msgs",),
+    "ardupilot_dds": ("ardupilot_msgs", "geographic_msgs"),
+}
 
 Parameters = dict[str, str | bool | int | float]
 
@@ -102,49 +115,69 @@ def robot_stack(
     use_sim_time: bool = False,
     gui: bool = False,
     urdf: str = "",
+    autopilot: str = "",
+    side: str = "both",
+    peer: str = "",
 ) -> list[Process]:
     """Checks every file first, so that a mistake is reported once and nothing starts.
 
-    `speed` is the most simulated seconds in a real one. A simulated stack keeps to its own topics.
+    `speed` is the most simulated seconds in a real one. With a `side`, this is one of two
+    computers, and the other is `peer`. `autopilot` replaces the profile's address.
     """
-    _check_choice("sim", sim, SIMULATORS)
-    _check_choice("only", only, PARTS)
-    namespace, simulated = absolute_namespace(namespace), sim != "none"
-    if simulated and only == "recorder":
-        raise InputError("a simulated robot needs its reflex, so the recorder cannot run alone")
+    sim = "gazebo" if (side, sim) == ("simulator", "none") else sim
+    _check_options(sim, only, side, peer, use_sim_time)
+    namespace = absolute_namespace(namespace)
+    simulated = sim != "none" or side != "both"
     robot = robot_of(setup.config, namespace)
     setup = for_simulation(setup, robot) if simulated else setup
     model = _model(robot, urdf)
-    profile = _check_files(setup, robot, namespace, model, only)
+    envelope, profile = _check_files(setup, robot, namespace, model, only)
+    if simulated and profile.link != "mavlink":
+        profile = Profile()  # The simulator has the stack's own topics, and no real robot may hear.
+    _check_installed(profile)
+    ours, theirs = _addresses(profile, autopilot, simulated and side == "both", peer)
+    lockstep = simulated and side == "both" and not profile.link
+    if speed != 1.0 and not lockstep:
+        raise InputError("speed applies only to a simulator that runs in lockstep with the stack")
 
     config = _files(config=setup.config) | model
     store, world = _files(store=setup.store), _files(world=setup.world)
-    actions = _files(profile=setup.profile)
-    clock: Parameters = {"use_sim_time": simulated or use_sim_time}
+    wiring = _files(profile=setup.profile)
+    clock: Parameters = {"use_sim_time": lockstep or use_sim_time}
     nodes: dict[str, Parameters] = {}
-    if only != "recorder":
-        nodes["reflex"] = config | clock | ({"output": profile.output} if profile.output else {})
-    if only != "reflex":
+    if side != "simulator" and only != "recorder":
+        # The simulator waits for the stack, so its clock may stand still while the world does too.
+        nodes["reflex"] = config | clock | ({"pausing_clock": True} if lockstep else {})
+        if robot == "arm":
+            nodes["reflex"]["output"] = profile.output or "position"
+        if profile.link:
+            nodes["autopilot"] = config | wiring | clock | ours
+        if not (lockstep or getattr(envelope, "shadow", False)):
+            nodes |= _watchdog(robot, profile, envelope.rate, clock)
+    if side != "simulator" and only != "reflex":
         nodes["recorder"] = config | store | clock
-    if only == "all":
-        nodes["skill_library"] = config | store | actions
-        nodes["router"] = config | store | world | actions | _files(tasks=setup.tasks)
+    if side != "simulator" and only == "all":
+        nodes["skill_library"] = config | store | wiring
+        nodes["router"] = config | store | world | wiring | _files(tasks=setup.tasks)
         nodes["router"] |= {"seed": 1000 * seed, "simulated": simulated}
+        nodes["router"]["needs_engage"] = bool(profile.link)
+    if simulated and side != "robot":
+        name = "mavlink_simulator" if profile.link else _SIMULATOR_NODES[robot]
+        nodes[name] = config | world | wiring | theirs
+        nodes[name] |= {"engine": sim, "speed": float(speed), "seed": seed, "lockstep": lockstep}
 
     remappings, environment = list(profile.topics.items()), {}
     if simulated:
-        # The simulator waits for the stack, so its clock may stand still while the world does too.
-        nodes["reflex"]["pausing_clock"] = True
-        engine: Parameters = {"engine": sim, "speed": float(speed), "seed": seed}
-        name = "arm_simulator" if robot == "arm" else "simulator"
-        nodes[name] = config | world | actions | engine
         remappings = [("/clock", "clock")]
-        environment = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
+        environment = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": peer}
     processes = [
         Process(node, namespace, values, remappings, environment) for node, values in nodes.items()
     ]
     if gui:
-        processes.append(Process("rviz", namespace, clock, remappings, environment, _rviz(robot)))
+        frame = profile.world_frame if robot == "drone" else "world"
+        processes.append(
+            Process("rviz", namespace, clock, remappings, environment, _rviz(robot, frame))
+        )
     return processes
 
 
@@ -164,31 +197,82 @@ def _model(robot: str, urdf: str) -> Parameters:
     return {"arm.urdf": urdf} if as_given else _files(**{"arm.urdf": Path(urdf)})
 
 
-def _check_files(setup: Setup, robot: str, namespace: str, model: Parameters, only: str) -> Profile:
-    if robot == "drone":
-        Envelope.from_yaml(setup.config, namespace)
-    else:
-        from clc_ros.reflex.arm import ArmEnvelope
+def _check_options(sim: str, only: str, side: str, peer: str, use_sim_time: bool) -> None:
+    _check_choice("sim", sim, SIMULATORS)
+    _check_choice("only", only, PARTS)
+    _check_choice("side", side, SIDES)
+    if only == "recorder" and sim != "none":
+        raise InputError("a simulated robot needs its reflex, so the recorder cannot run alone")
+    if peer and side == "both":
+        raise InputError("a peer is the other computer, so it needs a side: robot or simulator")
+    if not re.fullmatch(r"[\w.-]*", peer, re.ASCII):
+        raise InputError(f"the peer {peer!r} is not a host's name or IPv4 address")
+    if use_sim_time and side != "both":
+        raise InputError("with hardware in the loop both sides run on real time")
 
-        settings = read_parameters(ArmEnvelope, "reflex", setup.config, namespace, model)
-        if settings.arm.urdf != "robot_description":
-            ArmEnvelope.from_yaml(setup.config, namespace, model)
+
+def _check_files(
+    setup: Setup, robot: str, namespace: str, model: Parameters, only: str
+) -> tuple[AnyEnvelope, Profile]:
+    envelope: AnyEnvelope | None = None
+    if robot == "arm":
+        envelope = read_parameters(ArmEnvelope, "reflex", setup.config, namespace, model)
+    if not (isinstance(envelope, ArmEnvelope) and envelope.arm.urdf == "robot_description"):
+        envelope = load_envelope(setup.config, namespace, model)
     read_parameters(RecorderSettings, "recorder", setup.config, namespace)
     if only == "all":
         load_task_types(setup.tasks)
     setup.load_world()
     profile = setup.load_profile()
     if profile.robot not in (None, robot):
+        raise InputError(f"{setup.profile}: robot: is {profile.robot}, the envelope's {robot}")
+    assert envelope
+    return envelope, profile
+
+
+def _check_installed(profile: Profile) -> None:
+    if missing := [name for name in _NEEDS.get(str(profile.link), ()) if not find_spec(name)]:
+        cure = "pip install 'clc-ros[mavlink]'" if profile.address else "install and source it"
+        raise UnavailableError(f"`link: {profile.link}` needs the package {missing[0]}: {cure}")
+
+
+def _addresses(
+    profile: Profile, autopilot: str, private: bool, peer: str
+) -> tuple[Parameters, Parameters]:
+    """The two ends of a MAVLink link: the stack's, and the stand-in autopilot's."""
+    if autopilot and (private or not profile.address):
         raise InputError(
-            f"{setup.profile}: robot: is {profile.robot}, but the envelope's is {robot}"
+            "an autopilot's address needs a MAVLink profile, and no simulator beside it"
         )
-    return profile
+    if not profile.address:
+        return {}, {}
+    address = Address.parse(autopilot or profile.address)
+    if private:  # A real autopilot may be sending to the profile's port.
+        with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+            probe.bind(("127.0.0.1", 0))
+            address = Address("udpin", *probe.getsockname())
+    return {"address": str(address)}, {"address": str(address.other_end(peer or "127.0.0.1"))}
 
 
-def _rviz(robot: str) -> tuple[str, ...]:
+def _watchdog(
+    robot: str, profile: Profile, rate: float, clock: Parameters
+) -> dict[str, Parameters]:
+    """Positions and trajectories end by themselves, and the MAVLink node is its own watchdog."""
+    output = profile.output or ("position" if robot == "arm" else "twist_stamped")
+    if profile.watchdog < 2 / rate:
+        raise InputError(
+            f"the profile's watchdog must be {2 / rate:g} s or more, at a rate of {rate:g} Hz"
+        )
+    if output in ("position", "trajectory") or profile.link == "mavlink":
+        return {}
+    topic = "commands" if robot == "arm" else "robot/cmd_vel" if profile.link else "cmd_vel"
+    return {"watchdog": clock | {"output": output, "topic": topic, "timeout": profile.watchdog}}
+
+
+def _rviz(robot: str, frame: str) -> tuple[str, ...]:
     if not (program := shutil.which("rviz2")):
         raise UnavailableError("the GUI is RViz, which is missing: apt install ros-jazzy-rviz2")
-    return program, "-d", str(paths.SHARE / "config" / f"{robot}.rviz")
+    return program, "-d", str(paths.SHARE / "config" / f"{robot}.rviz"), "-f", frame
 
 
 def _check_choice(name: str, value: str, valid: tuple[str, ...]) -> None:

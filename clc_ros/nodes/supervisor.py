@@ -48,6 +48,11 @@ class Supervisor:
         statuses = {node: child.poll() for node, child in self._children.items()}
         return {node: status for node, status in statuses.items() if status is not None}
 
+    def kill(self, node: str) -> None:
+        """As a crash would. Only `keep_up` starts it again."""
+        self._children[node].kill()
+        self._children[node].wait()
+
     def keep_up(self, say: Callable[[str], None]) -> int:
         """Starts again what ends, until a vital node does. Returns the stack's exit status."""
         ended_at: dict[str, float] = {}

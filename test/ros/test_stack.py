@@ -13,6 +13,7 @@ from rclpy.parameter import Parameter
 from std_msgs.msg import Bool
 from support.command import CLC, clc, processes_naming
 from support.ros_robot import Peer, new_namespace, wait_until
+from support.ros_stack import patient_config, pid_of
 from support.story import check_clips
 
 from clc_ros.core import paths
@@ -131,7 +132,7 @@ def test_the_emergency_stop_ends_the_task_and_is_recorded(tmp_path):
 def test_without_a_robot_a_task_is_refused_and_control_c_leaves_nothing(tmp_path):
     with up(tmp_path) as stack:
         assert result_of(stack.task("takeoff"))[0]["failure"] == "nothing arrives on odom"
-        assert len(processes_naming(stack.namespace)) == 1 + len(NODES)
+        assert len(processes_naming(stack.namespace)) == 1 + len(NODES | {"watchdog"})
         assert stack.press_control_c() == 0
         assert processes_naming(stack.namespace) == []
 
@@ -141,26 +142,59 @@ def test_killing_clc_up_ends_its_nodes(stack):
     wait_until(lambda: not processes_naming(stack.namespace))
 
 
-def test_the_launch_file_starts_the_same_stack(tmp_path):
+def test_a_node_that_dies_comes_back_and_the_robot_beside_it_goes_on(stack, tmp_path):
+    with up(tmp_path / "other", "--sim", "embedded", "--speed", "5") as other:
+        assert result_of(stack.task("takeoff", "height=8"))[0]["ok"]
+        wait_until(Store(stack.store).episodes)
+        task = stack.task("goto", "to=-18,18,8")
+        wait_until(lambda: stack.speed() > 1.5)
+        for node in ("router", "recorder"):
+            os.kill(pid_of(node, stack.namespace), signal.SIGKILL)
+        assert result_of(other.task("takeoff", "height=2"))[0]["ok"]
+        wait_until(lambda: stack.speed() < 0.1)
+        task.kill(), task.communicate()
+        heights = [each.odometry.pose.pose.position.z for each in (stack, other)]
+        assert heights == pytest.approx([8, 2], abs=0.4)
+        assert stack.odometry.pose.pose.position.y < 15
+    wait_until(
+        lambda: clc("task", "takeoff", "height=7", "--namespace", stack.namespace).returncode == 0,
+        90,
+    )
+    wait_until(lambda: len(Store(stack.store).episodes()) == 2)
+
+
+@pytest.mark.parametrize(
+    ("files", "task"),
+    [
+        (["drone.launch.py"], "takeoff"),
+        (["hil.launch.py side:=simulator", "hil.launch.py side:=robot"], "takeoff"),
+    ],
+)
+def test_each_launch_file_starts_the_same_stack_and_keeps_it_up(tmp_path, files, task):
     if importlib.util.find_spec("ros2launch") is None:
         pytest.skip("`ros2 launch` is in no package registry; source a system ROS 2 to run this")
     ros2 = [sys.executable, "-c", "import sys, ros2cli.cli; sys.exit(ros2cli.cli.main())"]
+    config = [f"config:={patient_config(tmp_path)}"] if len(files) > 1 else []
 
-    def command(namespace):
-        return [
-            *ros2,
-            "launch",
-            "clc",
-            "drone.launch.py",
-            f"namespace:={namespace}",
-            f"store:={tmp_path}",
-            "sim:=embedded",
+    def command(namespace, file=files[-1]):
+        words = [f"namespace:={namespace}", f"store:={tmp_path}", "sim:=embedded", *config]
+        return [*ros2, "launch", "clc", *file.split(), *words]
+
+    with closing(Stack(command, tmp_path, NODES)) as stack:
+        others = [
+            subprocess.Popen(command(stack.namespace, each), process_group=0) for each in files[:-1]
         ]
-
-    with closing(Stack(command, tmp_path, NODES | {"simulator"})) as stack:
-        stack.wait_until_up()
-        assert result_of(stack.task("takeoff"))[0]["ok"]
-        assert stack.press_control_c() == 0
+        try:
+            stack.wait_until_up()
+            os.kill(router := pid_of("router", stack.namespace), signal.SIGKILL)
+            wait_until(lambda: pid_of("router", stack.namespace) != router)
+            wait_until(
+                lambda: clc("task", task, "--namespace", stack.namespace).returncode == 0, 90
+            )
+        finally:
+            for other in others:
+                os.killpg(other.pid, signal.SIGINT)
+        assert [stack.press_control_c(), *(each.wait(30) for each in others)] == [0] * len(files)
         assert processes_naming(stack.namespace) == []
 
 
