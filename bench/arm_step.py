@@ -92,23 +92,6 @@ def measure():
     return np.array(ours) / 1e3, np.array(theirs) / 1e3, np.array(filtered), len(peer.free)
 
 
-def dense_cloud(count):
-    """Median microseconds for a step that takes in a new cloud of a table, and for the others."""
-    rng = np.random.default_rng(count)
-    table_top = rng.uniform([0.25, -0.7, 0.2], [1.0, 0.7, 0.204], (count, 3))
-    cell, times = Cell("panda", points=None), [[], []]
-    for tick in range(400):
-        request = cell.toward((0.5, 0.0, 0.0))(cell.q)
-        start = clock()
-        if tick % 4 == 0:
-            cell.reflex.set_obstacles(table_top, cell.t)
-        decision = cell.reflex.step(cell.t, cell.q, cell.dq, request)
-        times[tick % 4 > 0].append(clock() - start)
-        cell.apply(decision)
-    assert "obstacle" in decision.causes, "the reflex had nothing to do"
-    return [f"{np.median(each) / 1e3:.0f} µs" for each in times]
-
-
 def row(name, ours, theirs):
     figures = [np.percentile(each, rank) for each in (ours, theirs) for rank in (50, 99)]
     return [name, len(ours), *(f"{us:.1f} µs" for us in figures), f"{figures[2] / figures[0]:.1f}"]
@@ -119,9 +102,4 @@ print(f"{pairs} pairs of a sphere and a point")
 table(
     ["Steps", "Count", "`step`", "p99", "Pinocchio and DAQP", "p99", "Ratio of medians"],
     [row("All", ours, theirs), row("Limited by an obstacle", ours[filtered], theirs[filtered])],
-)
-print()
-table(
-    ["Points on a table", "`set_obstacles` and `step`", "Later steps"],
-    [[count, *dense_cloud(count)] for count in (1_000, 10_000, 100_000)],
 )

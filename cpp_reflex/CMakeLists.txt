@@ -32,10 +32,10 @@ if(CLC_WITH_ROS)
 
   if(CLC_STRICT)
     add_executable(clc_allocation_test test/allocation_test.cpp)
-    target_link_libraries(clc_allocation_test PRIVATE clc_core)
+    target_link_libraries(clc_allocation_test PRIVATE clc_arm)
     target_compile_options(clc_allocation_test PRIVATE ${warnings})
     add_executable(clc_stress_test test/stress_test.cpp)
-    target_link_libraries(clc_stress_test PRIVATE clc_core Threads::Threads)
+    target_link_libraries(clc_stress_test PRIVATE clc_arm Threads::Threads)
     target_compile_options(clc_stress_test PRIVATE ${warnings})
     pybind11_add_module(_clc_bare_relay NO_EXTRAS test/relay.cpp)
     target_link_libraries(_clc_bare_relay PRIVATE rcl::rcl

@@ -80,9 +80,4 @@ def to_native(envelope: Envelope) -> dict[str, object]:
 def _source(sensor: Sensor, envelope: Envelope) -> dict[str, object]:
     # What comes nearer than `min_range` vanishes, so it has to be remembered too.
     nothing_hides = sensor.min_range + math.hypot(*sensor.mount.xyz) <= envelope.vehicle.radius
-    return sensor.model_dump() | {
-        **sensor.mount.model_dump(),
-        "horizontal_fov": min(sensor.fov[0], math.tau),
-        "vertical_fov": min(sensor.fov[1], math.pi),
-        "all_round": sensor.all_round and nothing_hides,
-    }
+    return sensor.native() | {"all_round": sensor.all_round and nothing_hides}

@@ -13,6 +13,7 @@ from clc_ros.core.rules import FlightRules
 from clc_ros.core.schema import Model, Number
 from clc_ros.reflex.drone_failsafes import DroneFailsafes
 from clc_ros.reflex.quantity import quantity
+from clc_ros.reflex.realtime import Realtime
 from clc_ros.reflex.sensors import Obstacles, Sensor
 
 _BODY_ANGLE = 0.26  # rad that half the body takes up, at the nearest that the reflex looks
@@ -59,12 +60,6 @@ class Timeouts(Model):
 class Hover(Model):
     min_height: Number = quantity("m", -1e4, 1e4, "A hover that begins lower climbs to this", -1e4)
     max_height: Number = quantity("m", -1e4, 1e4, "One that begins higher sinks to this", 1e4)
-
-
-class Realtime(Model):
-    priority: int = quantity("", 0, 99, "The loop's SCHED_FIFO priority; 0 for none", 0)
-    cpu: int = quantity("", -1, 1023, "The core that it is pinned to; -1 for any", -1)
-    lock_memory: bool = Field(default=False, description="Whether the node is kept out of swap")
 
 
 class Envelope(Model):

@@ -43,6 +43,25 @@ class Source(Model):
     optical: bool = Field(default=False, description="Whether its clouds have z forward, y down")
     empty_is_clear: bool = Field(default=False, description="Whether no points means all clear")
 
+    @property
+    def calibration_topic(self) -> str:
+        folder, slash, _ = self.topic.rpartition("/")
+        return self.info_topic or f"{folder}{slash}camera_info"
+
+    @property
+    def all_round(self) -> bool:
+        return self.fov[0] > math.tau - 0.01 and self.fov[1] > math.pi - 0.01
+
+    def native(self) -> dict[str, object]:
+        """As cpp_reflex/python/convert.hpp reads it."""
+        return self.model_dump() | {
+            **self.mount.model_dump(),
+            "horizontal_fov": min(self.fov[0], math.tau),
+            "vertical_fov": min(self.fov[1], math.pi),
+            "all_round": self.all_round,
+            "info_topic": self.calibration_topic,
+        }
+
 
 class Sensor(Source):
     """A source with every default filled in."""
@@ -50,10 +69,6 @@ class Sensor(Source):
     range: Number
     min_range: Number
     timeout: Number
-
-    @property
-    def all_round(self) -> bool:
-        return self.fov[0] > math.tau - 0.01 and self.fov[1] > math.pi - 0.01
 
     def faces(self, azimuth: float, inside: float) -> bool:
         """Whether it looks level along this azimuth of the body, `inside` from its view's edge."""
@@ -98,8 +113,7 @@ class Obstacles(Model):
         }
 
     def _completed(self, source: Source) -> Sensor:
-        folder, slash, _ = source.topic.rpartition("/")
         values = self.model_dump(include={"range", "min_range", "timeout"})
         values |= source.model_dump(exclude_none=True)
-        values["info_topic"] = source.info_topic or f"{folder}{slash}camera_info"
+        values["info_topic"] = source.calibration_topic
         return Sensor.model_validate(values)

@@ -1,6 +1,6 @@
-add_library(clc_arm STATIC cell.cpp hull.cpp proposal.cpp reflex.cpp stop_check.cpp)
-target_include_directories(clc_arm PUBLIC . ../core)
-target_link_libraries(clc_arm PUBLIC Eigen3::Eigen)
+add_library(clc_arm STATIC cloud.cpp follower.cpp hull.cpp proposal.cpp reflex.cpp stop_check.cpp)
+target_include_directories(clc_arm PUBLIC .)
+target_link_libraries(clc_arm PUBLIC clc_core)
 target_compile_options(clc_arm PRIVATE ${warnings} -fno-math-errno -fno-trapping-math)
 
 pybind11_add_module(_clc_arm NO_EXTRAS module.cpp)
@@ -10,10 +10,3 @@ target_compile_options(_clc_arm PRIVATE ${warnings})
 # Beside _clc_reflex, where a build that is not installed is imported from.
 set_target_properties(_clc_arm PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/cpp_reflex")
 install(TARGETS _clc_arm DESTINATION "${python_dir}")
-
-if(CLC_STRICT)
-  add_executable(clc_arm_allocation_test allocation_test.cpp)
-  target_link_libraries(clc_arm_allocation_test PRIVATE clc_arm)
-  target_compile_options(clc_arm_allocation_test PRIVATE ${warnings})
-  install(TARGETS clc_arm_allocation_test DESTINATION bin)
-endif()

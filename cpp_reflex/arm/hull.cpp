@@ -74,13 +74,19 @@ Corner lowest(const Hull& a, const Hull& b, const Transform& a_from_b, const Vec
 
 }  // namespace
 
-Hull::Hull(int its_body, std::vector<Vec3> its_vertices, double its_rounding)
+Hull::Hull(int its_body, std::vector<Vec3> its_vertices, double its_rounding,
+           const std::vector<Vec3>& face_normals)
     : body(its_body), vertices(std::move(its_vertices)), rounding(its_rounding), radius(0.0) {
   Eigen::AlignedBox3d box;
   for (const Vec3& vertex : vertices) box.extend(vertex);
   centre = box.center();
   for (const Vec3& vertex : vertices)
     radius = std::max(radius, (vertex - centre).norm() + rounding);
+  for (const Vec3& normal : face_normals) {
+    const Eigen::Vector3f n = normal.cast<float>();
+    planes.push_back(
+        {n.x(), n.y(), n.z(), static_cast<float>(normal.dot(farthest(normal) - centre))});
+  }
 }
 
 const Vec3& Hull::farthest(const Vec3& direction) const {

@@ -3,55 +3,20 @@
 #include <pybind11/stl.h>
 
 #include "clc/arm/reflex.hpp"
-#include "clc/arm/room.hpp"
 #include "clc/arm/survey.hpp"
-#include "convert.hpp"
+#include "order.hpp"
 
 using namespace pybind11::literals;
 
 namespace clc::arm {
 namespace {
 
-// The core counts joints from the base; the caller has an order of its own.
-struct Order {
-  std::vector<int> in_chain;  // For each of the caller's joints.
-
-  Joints read(py::handle value, double unused = 0.0) const {
-    std::array<double, kMaxJoints> numbers;
-    read_numbers(value, numbers.data(), static_cast<py::ssize_t>(in_chain.size()));
-    return from(numbers.data(), unused);
-  }
-
-  Joints from(const double* numbers, double unused = 0.0) const {
-    Joints joints = Joints::Constant(unused);
-    for (std::size_t i = 0; i < in_chain.size(); ++i) joints[in_chain[i]] = numbers[i];
-    return joints;
-  }
-
-  py::array_t<double> write(const Joints& joints) const {
-    py::array_t<double> array(static_cast<py::ssize_t>(in_chain.size()));
-    double* numbers = array.mutable_data();
-    for (std::size_t i = 0; i < in_chain.size(); ++i) numbers[i] = joints[in_chain[i]];
-    return array;
-  }
-};
-
 struct BoundDecision {
   py::array_t<double> command;
-  Mode mode;
-  Causes causes;
+  Decision all;
+  Clearance clearance;
+  Order order;
 };
-
-Order to_order(const py::dict& values) {
-  Order order{values["order"].cast<std::vector<int>>()};
-  const auto size = static_cast<int>(order.in_chain.size());
-  const auto outside = [size](int joint) { return joint < 0 || joint >= size; };
-  if (size < 1 || size > kMaxJoints ||
-      std::any_of(order.in_chain.begin(), order.in_chain.end(), outside)) {
-    throw py::value_error("order must number the joints of the chain");
-  }
-  return order;
-}
 
 int to_body(py::handle value, const Chain& chain) {
   const int body = value.cast<int>();
@@ -90,33 +55,49 @@ Zone to_zone(py::handle zone) {
 }
 
 Envelope to_envelope(const py::dict& values, const Order& order) {
-  Envelope e;
-  e.chain = to_chain(values, order);
-  e.lower = order.read(values["lower"]), e.upper = order.read(values["upper"]);
-  e.max_velocity = order.read(values["max_velocity"], 1.0);
-  e.max_acceleration = order.read(values["max_acceleration"], 1.0);
-  e.tool_body = to_body(values["tool_body"], e.chain);
-  e.tool_point = to_vector(values["tool_point"]);
-#define CLC_FIELD(name) e.name = values[#name].cast<decltype(e.name)>()
-  CLC_FIELD(max_tool_speed), CLC_FIELD(command_delay), CLC_FIELD(period), CLC_FIELD(margin);
-  CLC_FIELD(self_margin), CLC_FIELD(people_margin), CLC_FIELD(people_speed), CLC_FIELD(slide);
-  CLC_FIELD(body_padding), CLC_FIELD(has_camera), CLC_FIELD(has_people), CLC_FIELD(max_points);
-  CLC_FIELD(sensor_timeout), CLC_FIELD(people_timeout), CLC_FIELD(command_timeout);
-  CLC_FIELD(state_timeout), CLC_FIELD(deadline), CLC_FIELD(tracking_tolerance);
-  CLC_FIELD(tracking_patience);
-#undef CLC_FIELD
-  e.margin += kChordError, e.self_margin += kChordError, e.people_margin += kChordError;
-  for (const py::handle zone : values["zones"]) e.zones.push_back(to_zone(zone));
-  e.policies = to_policies(values["failsafes"]);
-  e.policies[static_cast<std::size_t>(Cause::kEmergencyStop)].latch = true;
-  return e;
+  Envelope result;
+  result.chain = to_chain(values, order);
+  result.lower = order.read(values["lower"]), result.upper = order.read(values["upper"]);
+  result.max_velocity = order.read(values["max_velocity"], 1.0);
+  result.max_acceleration = order.read(values["max_acceleration"], 1.0);
+  result.tool_body = to_body(values["tool_body"], result.chain);
+  result.tool_point = to_vector(values["tool_point"]);
+  CLC_READ(max_tool_speed), CLC_READ(command_delay), CLC_READ(period), CLC_READ(margin);
+  CLC_READ(self_margin), CLC_READ(people_margin), CLC_READ(people_speed), CLC_READ(slide);
+  CLC_READ(body_padding), CLC_READ(has_camera), CLC_READ(has_people), CLC_READ(max_points);
+  CLC_READ(obstacle_speed), CLC_READ(memory), CLC_READ(positional), CLC_READ(people_timeout);
+  CLC_READ(command_timeout), CLC_READ(state_timeout), CLC_READ(clock_timeout);
+  CLC_READ(trajectory_timeout), CLC_READ(deadline), CLC_READ(tracking_tolerance);
+  CLC_READ(tracking_patience), CLC_READ(max_jump), CLC_READ(least_braking_share);
+  for (const auto& [name, source] : py::dict(values["sources"])) {
+    MountedSource mounted{to_source(source), std::nullopt};
+    const auto link = source["body_from_link"].cast<Array>();
+    if (link.size() != 16) throw py::value_error("body_from_link must be 4 x 4");
+    const Eigen::Isometry3d body_from_link(Eigen::Matrix4d(link.data()).transpose());
+    mounted.sensor.body_from_sensor = body_from_link * mounted.sensor.body_from_sensor;
+    if (!source["body"].is_none()) mounted.body = to_body(source["body"], result.chain);
+    require_room(result.sources.push_back(mounted));
+  }
+  result.margin += kChordError, result.self_margin += kChordError,
+      result.people_margin += kChordError;
+  for (const py::handle zone : values["zones"]) result.zones.push_back(to_zone(zone));
+  result.policies = to_policies(values["failsafes"]);
+  result.policies[static_cast<std::size_t>(Cause::kEmergencyStop)].latch = true;
+  return result;
+}
+
+std::vector<Vec3> to_vectors(py::handle rows) {
+  const auto array = rows.cast<Array>();
+  std::vector<Vec3> vectors;
+  for (py::ssize_t i = 0; i + 3 <= array.size(); i += 3) vectors.emplace_back(array.data() + i);
+  return vectors;
 }
 
 Hull to_hull(int body, py::handle piece) {
-  std::vector<Vec3> vertices;
-  for (const py::handle vertex : piece.attr("vertices")) vertices.push_back(to_vector(vertex));
+  std::vector<Vec3> vertices = to_vectors(piece.attr("vertices"));
   if (vertices.empty()) throw py::value_error("a hull needs a vertex");
-  return {body, std::move(vertices), to_number(piece.attr("rounding"))};
+  return {body, std::move(vertices), to_number(piece.attr("rounding")),
+          to_vectors(piece.attr("normals"))};
 }
 
 Cover to_cover(const py::dict& values, const Chain& chain) {
@@ -154,26 +135,49 @@ std::string shape_of(const Array& array) {
   throw py::error_already_set();
 }
 
+// Each row of `knots` has the joints' positions, the length so far and the most speed.
+Path to_path(const py::dict& envelope, const Array& knots, py::handle tolerances,
+             double not_before) {
+  const Order order = to_order(envelope);
+  const auto size = static_cast<py::ssize_t>(order.in_chain.size());
+  Path path;
+  bool usable = knots.ndim() == 2 && knots.shape(0) >= 2 && knots.shape(1) == size + 2;
+  for (py::ssize_t i = 0; usable && i < knots.shape(0); ++i) {
+    const Path::Knot knot{order.from(knots.data(i)), knots.data(i)[size], knots.data(i)[size + 1]};
+    usable = std::isfinite(knot.q.sum() + knot.along + knot.speed) &&
+             (i == 0 ? knot.along == 0.0 : knot.along > path.length());
+    path.knots.push_back(knot);
+  }
+  if (!usable) throw py::value_error("a path needs finite knots, at lengths that rise from zero");
+  path.start_tolerance = order.read(tolerances[py::int_(0)]);
+  path.tolerance = order.read(tolerances[py::int_(1)]);
+  path.goal_tolerance = order.read(tolerances[py::int_(2)]);
+  path.not_before = not_before;
+  return path;
+}
+
 struct BoundReflex {
   BoundReflex(const py::dict& envelope, const Setup& setup)
-      : order(to_order(envelope)), core(setup) {}
+      : order(to_order(envelope)),
+        names(py::dict(envelope["sources"]).attr("keys")()),
+        core(setup) {}
 
   BoundDecision step(py::handle t, py::handle q, py::handle dq, py::handle command,
                      py::handle age) {
     Reflex::Input input{to_number(t), order.read(q), order.read(dq), std::nullopt, to_number(age)};
     if (!command.is_none()) input.request = order.read(command);
     const Decision decision = core.step(input);
-    return {order.write(decision.command), decision.mode, decision.causes};
+    return {order.write(decision.command), decision, core.clearance(), order};
   }
 
-  void set_obstacles(py::handle points, py::handle stamp) {
+  void set_obstacles(py::handle points, py::handle stamp, py::handle source) {
+    Cloud& cloud = core.cell().clouds[source_index(names, source)];
     const Array array = Array::ensure(points);
     if (!has_triples(array)) {
-      core.cell().cloud.set_blind();
+      cloud.set_blind();
       refuse("points must have the shape (N, 3), but there are " + shape_of(array));
     }
-    core.cell().cloud.assign(array.data(), static_cast<std::size_t>(array.shape(0)),
-                             to_number(stamp));
+    cloud.assign(array.data(), static_cast<std::size_t>(array.shape(0)), to_number(stamp));
   }
 
   void set_people(py::handle centres, py::handle radii, py::handle stamp) {
@@ -183,18 +187,46 @@ struct BoundReflex {
       refuse("centres and radii must have the shapes (N, 3) and (N,), but there are " +
              shape_of(xyz) + " and " + shape_of(sizes));
     }
-    core.cell().people.assign(xyz.data(), sizes.data(), static_cast<std::size_t>(sizes.size()),
-                              to_number(stamp));
+    core.cell().people.assign(
+        static_cast<std::size_t>(sizes.size()), to_number(stamp),
+        [&](std::size_t i) { return Ball{Vec3(xyz.data() + 3 * i), sizes.data()[i]}; });
+  }
+
+  void follow(Path path) {
+    if (core.follower().active()) throw py::value_error("the arm is still on another path");
+    core.follower().start(path);
   }
 
   Order order;
+  py::list names;
   Reflex core;
 };
 
+// The solver alone, as the proposal uses it: the joints that an arm lacks have zero columns.
+py::object solve(const Array& normals, const Array& bounds, const Array& target) {
+  Proposal::Rows rows;
+  const py::ssize_t size = target.size();
+  rows.size = static_cast<std::size_t>(bounds.size());
+  if (size > kMaxJoints || rows.size > rows.bound.size() ||
+      normals.size() != bounds.size() * size) {
+    throw py::value_error("too many rows or columns, or not one bound for each row");
+  }
+  const auto padded = [size](const double* numbers) {
+    Joints joints = Joints::Zero();
+    std::copy_n(numbers, size, joints.data());
+    return joints;
+  };
+  for (std::size_t i = 0; i < rows.size; ++i) {
+    rows.normal[i] = padded(normals.data() + i * static_cast<std::size_t>(size));
+    rows.bound[i] = bounds.data()[i];
+  }
+  const auto result = project<kMaxJoints>(rows, padded(target.data()));
+  if (result.status != QpStatus::kSolved) return py::none();
+  return Array(size, result.point.data());
+}
+
 // The arm as the reflex sees it, for planners.
 struct Geometry {
-  static constexpr double kFar = 0.3;  // m; more room than this is not measured.
-
   Geometry(const py::dict& envelope, const py::dict& cover)
       : order(to_order(envelope)), setup(to_setup(envelope, cover, {}, py::none(), 0.0, 0.0)) {}
 
@@ -316,18 +348,33 @@ PYBIND11_MODULE(_clc_arm, module) {
   using namespace clc::arm;
   py::module_::import("numpy");
   const auto mode = [](const BoundDecision& d) {
-    return kModeNames[static_cast<std::size_t>(d.mode)];
+    return kModeNames[static_cast<std::size_t>(d.all.mode)];
   };
   py::class_<BoundDecision>(module, "Decision")
       .def_readonly("command", &BoundDecision::command)
       .def_property_readonly("mode", mode)
-      .def_property_readonly("cause", [](const BoundDecision& d) { return d.causes.first(); })
-      .def_property_readonly("causes", [](const BoundDecision& d) { return to_names(d.causes); })
+      .def_property_readonly("cause", [](const BoundDecision& d) { return d.all.causes.first(); })
+      .def_property_readonly("causes",
+                             [](const BoundDecision& d) { return to_names(d.all.causes); })
+      .def_property_readonly("requested",
+                             [](const BoundDecision& d) { return d.order.write(d.all.requested); })
+      .def_property_readonly("obstacle_clearance",
+                             [](const BoundDecision& d) { return d.clearance.obstacle; })
+      .def_property_readonly("fence_clearance",
+                             [](const BoundDecision& d) { return d.clearance.fence; })
+      .def_property_readonly("joint_clearance",
+                             [](const BoundDecision& d) { return d.clearance.joint; })
+      .def_property_readonly(
+          "_position",
+          [](const BoundDecision& d) {
+            return d.order.write(d.all.position.value_or(Joints::Constant(kNaN)));
+          })
       .def("__repr__", [mode](const BoundDecision& d) {
         return py::str("Decision(command={}, mode={!r}, cause={!r})")
-            .format(d.command, mode(d), d.causes.first());
+            .format(d.command, mode(d), d.all.causes.first());
       });
   py::class_<Setup>(module, "Setup").def(py::init(&to_setup));
+  py::class_<Path>(module, "Path").def(py::init(&to_path));
   py::class_<Geometry>(module, "Geometry")
       .def(py::init<const py::dict&, const py::dict&>())
       .def("tool", &Geometry::tool)
@@ -338,14 +385,20 @@ PYBIND11_MODULE(_clc_arm, module) {
   py::class_<BoundReflex>(module, "ArmReflex")
       .def(py::init<const py::dict&, const Setup&>())
       .def("step", &BoundReflex::step, "t"_a, "q"_a, "dq"_a, "command"_a, "state_age"_a = 0.0)
-      .def("set_obstacles", &BoundReflex::set_obstacles, "points"_a, "stamp"_a)
+      .def("set_obstacles", &BoundReflex::set_obstacles, "points"_a, "stamp"_a,
+           "source"_a = py::none())
       .def("set_people", &BoundReflex::set_people, "centres"_a, "radii"_a, "stamp"_a)
       .def("emergency_stop", [](BoundReflex& self) { self.core.emergency_stop(); })
       .def("reset", [](BoundReflex& self) { self.core.reset(); })
       .def_property_readonly("latched",
                              [](const BoundReflex& self) { return to_names(self.core.latched()); })
+      .def("_follow", &BoundReflex::follow)
+      .def("_progress",
+           [](BoundReflex& self) { return to_dict(self.core.follower().progress(), self.order); })
       .def("_exchange", [](BoundReflex& self, Setup setup) { self.core.exchange(setup); });
   module.def("locate", &locate);
   module.def("survey", &survey);
+  module.def("solve", &solve, "normals"_a, "bounds"_a, "target"_a);
+  module.attr("PATH_BRAKING") = Path::kBraking;
   module.attr("MAX_JOINTS") = kMaxJoints;
 }

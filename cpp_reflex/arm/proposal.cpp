@@ -73,6 +73,7 @@ std::optional<Joints> Proposal::command(const Joints& request) {
   const Joints wanted = envelope_.ramp(now_.previous, target, now_.elapsed);
   causes_.add(Cause::kAccelerationLimit, wanted != target);
   horizon_ = lead_ + kBraking * envelope_.stop_time(wanted);
+  approach_ = now_.approach(kSettling + 2.0 * kBraking * envelope_.stop_time(wanted));
   if (target.isZero(0.0) || !add_broken_rows(wanted)) return wanted;
 
   const std::optional<Joints> avoiding = envelope_.slide ? slide(wanted) : halt(wanted);
@@ -211,28 +212,28 @@ void Proposal::add_zone_rows(int body) {
 // For each ball, the one point that it approaches most too fast.
 void Proposal::add_cloud_rows(int body) {
   const Body& shape = now_.cover.bodies[body];
-  const PointGrid& grid = now_.cell.cloud.grid();
-  if (!grid.any(now_.pose[body] * shape.bound.centre, range(body) + envelope_.margin)) return;
+  const double margin = envelope_.margin + approach_;
+  if (!now_.cell.any_point(now_.pose[body] * shape.bound.centre, range(body) + margin)) return;
   const double soft = cushion(body);
   for (const Ball& ball : shape.balls) {
     const Vec3 centre = now_.pose[body] * ball.centre;
     const Vec3 travel = horizon_ * storage_.twists[body].at(centre);
-    const double kept = ball.radius + envelope_.margin + soft, length = travel.norm();
+    const double kept = ball.radius + margin + soft, length = travel.norm();
     const bool may_touch = now_.contact.permits(ball);
-    double worst = -kOutward * length;
-    const Vec3* found = nullptr;
-    // A point that is approached too fast lies in this sphere, which is centred ahead of the ball.
-    grid.any(centre + 0.5 * travel, kept + 0.5 * length, [&](const Vec3& point) {
-      const double distance = (point - centre).norm();
-      const double excess = travel.dot(point - centre) / distance - std::max(0.0, distance - kept);
+    double worst = -kOutward * length, room = kNaN;
+    Vec3 toward = Vec3::Zero();
+    const auto weigh = [&](const Vec3& point, double blur) {
+      const Vec3 offset = point - centre;
+      const double distance = offset.norm(), gap = distance - kept - blur;
+      const double excess = travel.dot(offset) / distance - std::max(0.0, gap);
       if (excess > worst && !(may_touch && now_.contact.holds(point))) {
-        worst = excess, found = &point;
+        worst = excess, toward = offset, room = gap;
       }
       return false;
-    });
-    if (!found) continue;
-    const Vec3 offset = *found - centre;
-    add_ball_row(body, centre, offset.normalized(), offset.norm() - kept, Cause::kObstacle);
+    };
+    // A point that is approached too fast lies in this sphere, which is centred ahead of the ball.
+    now_.cell.any_point(centre + 0.5 * travel, kept + 0.5 * length, weigh);
+    if (!std::isnan(room)) add_ball_row(body, centre, toward.normalized(), room, Cause::kObstacle);
   }
 }
 

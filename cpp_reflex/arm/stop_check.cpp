@@ -1,4 +1,4 @@
-// A synchronised stop is a straight line in joint space. It is cut into pieces so short that every
+// Each leg of a stop is a straight line in joint space. It is cut into pieces so short that every
 // point of the arm stays within kChordError of a chord, and each chord is checked from end to end.
 #include "clc/arm/stop_check.hpp"
 
@@ -16,40 +16,31 @@ double least(double start, double ahead, double behind, double end) {
   return std::min(ends, start + (ahead - start) * lead / (lead + lag));
 }
 
-double squared_distance(const Vec3& point, const Vec3& start, const Vec3& chord) {
-  const double along = (point - start).dot(chord) / (chord.squaredNorm() + 1e-300);
-  return (point - start - std::clamp(along, 0.0, 1.0) * chord).squaredNorm();
-}
-
 class Sweep {
  public:
-  Sweep(const Situation& now, SelfDistances& distances, const Joints& command)
+  Sweep(const Situation& now, SelfDistances& distances, const Stop& stop)
       : now_(now),
         envelope_(now.envelope),
         distances_(distances),
-        command_(command),
-        stop_time_(envelope_.stop_time(command)),
-        duration_(now.latency + 0.5 * stop_time_),
-        travel_(duration_ * command),
-        deviation_(now.deviation(command)) {}
+        stop_(stop),
+        command_(stop.command),
+        deviation_(stop.deviation),
+        approach_(now.approach(stop.duration)) {}
 
   Causes check() {
     Causes causes;
-    const double needed = chords();
-    causes.add(Cause::kJointLimit, !within_joint_limits());
     causes.add(Cause::kToolSpeed, !within_tool_speed());
-    causes.add(Cause::kSpeedLimit, !(needed <= kMostChords));
-    if (causes.any()) return causes;
-
-    count_ = static_cast<int>(needed);
-    Pose poses[2];
     to_ = &now_.pose;
-    for (int i = 1; i <= count_ && !causes.any(); ++i) {
-      share_ = static_cast<double>(i) / count_;
-      envelope_.chain.place(now_.q + share_ * travel_, poses[i % 2]);
-      from_ = to_, to_ = &poses[i % 2];
-      for (int body = 1; body <= envelope_.chain.size; ++body) causes.add(check_body(body));
-      causes.add(Cause::kSelfCollision, !clear_of_itself());
+    for (const Joints& end : stop_.ends) {
+      travel_ = end - start_;
+      const double needed = chords();
+      causes.add(Cause::kJointLimit, !within_joint_limits());
+      causes.add(Cause::kSpeedLimit, !(needed <= kMostChords));
+      for (double i = 1.0; i <= needed && !causes.any(); ++i) {
+        causes.add(check_chord(start_ + i / needed * travel_));
+      }
+      if (causes.any()) break;
+      start_ = end;
     }
     return causes;
   }
@@ -60,6 +51,18 @@ class Sweep {
     Vec3 origin, start, end;  // `origin` is where it is now.
     bool may_touch;
   };
+
+  // From the end of the last one to this offset from the measured position.
+  Causes check_chord(const Joints& end) {
+    Pose& spare = poses_[to_ == &poses_[0]];
+    envelope_.chain.place(now_.q + end, spare);
+    from_ = to_, to_ = &spare;
+    moved_ = moved_.cwiseMax(end.cwiseAbs());
+    Causes causes;
+    for (int body = 1; body <= envelope_.chain.size; ++body) causes.add(check_body(body));
+    causes.add(Cause::kSelfCollision, !clear_of_itself());
+    return causes;
+  }
 
   // A curve strays from its chord by at most an eighth of its second derivative.
   double chords() const {
@@ -73,7 +76,7 @@ class Sweep {
   }
 
   bool within_joint_limits() const {
-    const auto end = (now_.q + travel_).array();
+    const auto end = (now_.q + start_ + travel_).array();
     const auto over = travel_.array() > 0.0 && end + deviation_.array() > envelope_.upper.array();
     const auto under = travel_.array() < 0.0 && end - deviation_.array() < envelope_.lower.array();
     return !(over || under).any();
@@ -123,13 +126,13 @@ class Sweep {
                    return clear_of_zone(zone, ball, its, stray);
                  }));
     }
-    if (now_.cell.cloud.grid().any(middle, radius + envelope_.margin)) {
+    if (now_.cell.any_point(middle, radius + envelope_.margin + approach_)) {
       causes.add(Cause::kObstacle, !every_ball([&](const Ball& ball, const Path& its) {
-                   return clear_of_cloud(ball, its, stray);
+                   return clear_of_cloud(ball, its, stray + approach_);
                  }));
     }
     for (const Ball& person : now_.cell.people.spheres) {
-      const double apart = person.radius + now_.separation(stop_time_);
+      const double apart = person.radius + now_.separation(stop_.duration);
       if ((person.centre - middle).norm() >= radius + apart) continue;
       causes.add(Cause::kPerson, !every_ball([&](const Ball& ball, const Path& its) {
                    const double needed = apart + ball.radius + stray;
@@ -161,8 +164,8 @@ class Sweep {
 
   bool clear_of_cloud(const Ball& ball, const Path& its, double stray) const {
     const Vec3 chord = its.end - its.start;
-    const double kept = ball.radius + envelope_.margin, needed = kept + stray;
-    const auto blocks = [&](const Vec3& point) {
+    const auto blocks = [&](const Vec3& point, double blur) {
+      const double kept = ball.radius + envelope_.margin + blur, needed = kept + stray;
       const double squared = squared_distance(point, its.start, chord);
       if (squared >= needed * needed || (its.may_touch && now_.contact.holds(point))) return false;
       const double at_origin = (point - its.origin).squaredNorm();
@@ -171,10 +174,10 @@ class Sweep {
       const Hull& hull = now_.cover.hulls[ball.hull];
       const Transform& placed = now_.pose[hull.body];
       const Vec3 toward = placed.rotation * hull.direction_to(placed.to_local(point));
-      return !hull_keeps_off(ball, point, toward, envelope_.margin);
+      return !hull_keeps_off(ball, point, toward, envelope_.margin + blur);
     };
-    return !now_.cell.cloud.grid().any(its.start + 0.5 * chord, needed + 0.5 * chord.norm(),
-                                       blocks);
+    const double range = ball.radius + envelope_.margin + stray + 0.5 * chord.norm();
+    return !now_.cell.any_point(its.start + 0.5 * chord, range, blocks);
   }
 
   // Inside a margin, a ball can keep its distance while a corner of its hull turns toward the
@@ -194,11 +197,11 @@ class Sweep {
   // lies above the line between its two ends.
   bool clear_of_itself() const {
     const Cover& cover = now_.cover;
-    const Joints moved = share_ * travel_.cwiseAbs();
+    const Joints q = now_.q + start_;
     for (std::size_t i = 0; i < cover.pairs.size(); ++i) {
       const HullPair& pair = cover.pairs[i];
-      const double closing = pair.levers.dot(moved);
-      if (closing == 0.0 || pair.clear.hold(envelope_.chain, now_.q, travel_, deviation_)) continue;
+      const double closing = pair.levers.dot(moved_);
+      if (closing == 0.0 || pair.clear.hold(envelope_.chain, q, travel_, deviation_)) continue;
       const double wanted = envelope_.self_margin + pair.levers.dot(deviation_);
       const Separation* origin = distances_.within(cover, now_.pose, i, wanted + closing);
       if (!origin) continue;
@@ -226,18 +229,19 @@ class Sweep {
   const Situation& now_;
   const Envelope& envelope_;
   SelfDistances& distances_;
-  const Joints& command_;
-  double stop_time_, duration_;
-  Joints travel_, deviation_;
-  int count_ = 0;
-  double share_ = 0.0;  // Of the travel, at the end of the present chord.
+  const Stop& stop_;
+  const Joints &command_, &deviation_;
+  double approach_;
+  Joints start_ = Joints::Zero(), travel_;  // Of the present leg.
+  Joints moved_ = Joints::Zero();           // The farthest so far, for each joint.
+  std::array<Pose, 2> poses_;
   const Pose *from_ = nullptr, *to_ = nullptr;
 };
 
 }  // namespace
 
-Causes check_stop(const Situation& now, SelfDistances& distances, const Joints& command) {
-  return Sweep(now, distances, command).check();
+Causes check_stop(const Situation& now, SelfDistances& distances, const Stop& stop) {
+  return Sweep(now, distances, stop).check();
 }
 
 }  // namespace clc::arm

@@ -1,10 +1,6 @@
 #include "clc/drone_barriers.hpp"
 
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__SANITIZE_THREAD__)
-#define CLC_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define CLC_WIDEST_VECTORS
-#endif
+#include "clc/vectors.hpp"
 
 namespace clc {
 namespace {

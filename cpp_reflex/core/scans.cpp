@@ -70,7 +70,7 @@ double trusted(double range, double min_range) {
 }  // namespace
 
 void unpack(const PackedCloud& cloud, Frame frame,
-            const std::optional<Eigen::Isometry3d>& world_from_body, double stamp, Source& source) {
+            const std::optional<Eigen::Isometry3d>& world_from_body, double stamp, Scan& source) {
   const SourceEnvelope& sensor = source.envelope();
   const Grid& grid = cloud.grid;
   const bool fields_fit = std::all_of(cloud.xyz.begin(), cloud.xyz.end(), [&](const auto& field) {
@@ -114,7 +114,7 @@ void unpack(const PackedCloud& cloud, Frame frame,
 }
 
 void unpack(const DepthImage& image, const Eigen::Isometry3d& world_from_body, double stamp,
-            Source& source) {
+            Scan& source) {
   const Grid& grid = image.grid;
   const bool calibrated = image.fx > 1e-3 && image.fy > 1e-3 &&
                           std::isfinite(image.fx + image.fy + image.cx + image.cy);
@@ -137,7 +137,7 @@ void unpack(const DepthImage& image, const Eigen::Isometry3d& world_from_body, d
 }
 
 void unpack(const PlanarScan& scan, const Eigen::Isometry3d& world_from_body, double stamp,
-            Source& source) {
+            Scan& source) {
   const SourceEnvelope& sensor = source.envelope();
   const bool described = std::isfinite(scan.first_angle + scan.increment + scan.min_range) &&
                          scan.max_range > scan.min_range;

@@ -10,9 +10,8 @@ static_assert(Source::kRemembered * 3 < std::size_t{1} << kVoxelBits);
 }  // namespace
 
 Source::Source(const DroneEnvelope& envelope, std::size_t index)
-    : envelope_(&envelope),
-      index_(index),
-      scan_(envelope.max_points),
+    : Scan(envelope.sources[index], envelope.max_points, envelope.max_points),
+      envelope_(&envelope),
       memory_(kRemembered),
       spare_(kRemembered),
       voxels_(std::size_t{1} << kVoxelBits) {}
@@ -29,7 +28,8 @@ bool Source::has_seen(const Vec3& centre, double radius) const {
 }
 
 // Keeps the points that the new view cannot confirm or deny, newest first.
-void Source::look(const View& view, double stamp) {
+void Source::begin(std::size_t, double stamp, const Placement& world_from_body) {
+  const View view = world_from_body ? View(envelope(), *world_from_body, stamp) : View();
   bool overflowed = false;
   spare_.points.size = 0;
   if (!envelope().all_round) {
@@ -41,7 +41,7 @@ void Source::look(const View& view, double stamp) {
       spare_.seen_at[spare_.points.size] = seen_at;
       spare_.points.push_back(point);
     };
-    for (std::size_t i = 0; i < scan_.size; ++i) keep(scan_[i], stamp_);
+    for (std::size_t i = 0; i < points_.size; ++i) keep(points_[i], stamp_);
     for (std::size_t i = 0; i < memory_.points.size; ++i) {
       keep(memory_.points[i], memory_.seen_at[i]);
     }

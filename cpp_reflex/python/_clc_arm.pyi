@@ -4,9 +4,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 MAX_JOINTS: int
+PATH_BRAKING: float
 
 class Decision:
     command: NDArray[np.float64]
+    requested: NDArray[np.float64]
+    obstacle_clearance: float
+    fence_clearance: float
+    joint_clearance: float
     mode: str
     cause: str
     causes: tuple[str, ...]
@@ -20,6 +25,11 @@ class Setup:
         centre: ArrayLike,
         radius: float,
         speed: float,
+    ) -> None: ...
+
+class Path:
+    def __init__(
+        self, envelope: dict[str, Any], knots: ArrayLike, tolerances: ArrayLike, not_before: float
     ) -> None: ...
 
 class Geometry:
@@ -46,12 +56,15 @@ class ArmReflex:
         command: ArrayLike | None,
         state_age: float = 0.0,
     ) -> Decision: ...
-    def set_obstacles(self, points: ArrayLike, stamp: float) -> None: ...
+    def set_obstacles(self, points: ArrayLike, stamp: float, source: str | None = None) -> None: ...
     def set_people(self, centres: ArrayLike, radii: ArrayLike, stamp: float) -> None: ...
     def emergency_stop(self) -> None: ...
     def reset(self) -> None: ...
     def _exchange(self, setup: Setup) -> None: ...
 
+def solve(
+    normals: ArrayLike, bounds: ArrayLike, target: ArrayLike
+) -> NDArray[np.float64] | None: ...
 def locate(
     envelope: dict[str, Any], q: ArrayLike, dq: ArrayLike, body: int, local: ArrayLike
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...

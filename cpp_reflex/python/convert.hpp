@@ -8,6 +8,7 @@
 #include <string>
 
 #include "clc/failsafes.hpp"
+#include "clc/source_envelope.hpp"
 
 namespace clc {
 
@@ -74,6 +75,32 @@ inline FailsafePolicies to_policies(const py::dict& policies) {
     result[i].hysteresis = policy["hysteresis"].cast<double>();
   }
   return result;
+}
+
+#define CLC_READ(name) result.name = values[#name].cast<decltype(result.name)>()
+
+inline void require_room(bool pushed) {
+  if (!pushed) throw py::value_error("the envelope has too many sources, zones or corners");
+}
+
+inline SourceEnvelope to_source(py::handle values) {
+  SourceEnvelope result;
+  CLC_READ(horizontal_fov), CLC_READ(vertical_fov), CLC_READ(range), CLC_READ(min_range);
+  CLC_READ(timeout), CLC_READ(all_round), CLC_READ(optical), CLC_READ(empty_is_clear);
+  const Vec3 rpy = to_vector(values["rpy"]);
+  result.body_from_sensor =
+      Eigen::Translation3d(to_vector(values["xyz"])) * Eigen::AngleAxisd(rpy.z(), Vec3::UnitZ()) *
+      Eigen::AngleAxisd(rpy.y(), Vec3::UnitY()) * Eigen::AngleAxisd(rpy.x(), Vec3::UnitX());
+  return result;
+}
+
+// None stands for the only one.
+inline std::size_t source_index(const py::list& names, py::handle name) {
+  if (name.is_none() && names.size() == 1) return 0;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (name.equal(names[i])) return i;
+  }
+  throw py::value_error(py::str("source is {!r}; choose from {}").format(name, names));
 }
 
 }  // namespace clc

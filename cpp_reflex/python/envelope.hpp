@@ -6,23 +6,6 @@
 
 namespace clc {
 
-#define CLC_READ(name) result.name = values[#name].cast<decltype(result.name)>()
-
-inline void require_room(bool pushed) {
-  if (!pushed) throw py::value_error("the envelope has too many sources, zones or corners");
-}
-
-inline SourceEnvelope to_source(py::handle values) {
-  SourceEnvelope result;
-  CLC_READ(horizontal_fov), CLC_READ(vertical_fov), CLC_READ(range), CLC_READ(min_range);
-  CLC_READ(timeout), CLC_READ(all_round), CLC_READ(optical), CLC_READ(empty_is_clear);
-  const Vec3 rpy = to_vector(values["rpy"]);
-  result.body_from_sensor =
-      Eigen::Translation3d(to_vector(values["xyz"])) * Eigen::AngleAxisd(rpy.z(), Vec3::UnitZ()) *
-      Eigen::AngleAxisd(rpy.y(), Vec3::UnitY()) * Eigen::AngleAxisd(rpy.x(), Vec3::UnitX());
-  return result;
-}
-
 inline Box to_box(py::handle values) {
   return {to_vector(values["min"]), to_vector(values["max"])};
 }
@@ -60,7 +43,5 @@ inline DroneEnvelope to_envelope(const py::dict& values) {
   }
   return result;
 }
-
-#undef CLC_READ
 
 }  // namespace clc

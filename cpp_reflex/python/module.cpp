@@ -18,13 +18,6 @@ struct NamedReflex : DroneReflex {
   explicit NamedReflex(const py::dict& envelope)
       : DroneReflex(to_envelope(envelope)), names(py::dict(envelope["sources"]).attr("keys")()) {}
 
-  Source& named(py::handle name) {
-    if (name.is_none() && names.size() == 1) return source(0);
-    for (std::size_t i = 0; i < names.size(); ++i) {
-      if (name.equal(names[i])) return source(i);
-    }
-    throw py::value_error(py::str("source is {!r}; choose from {}").format(name, names));
-  }
   py::list names;
 };
 
@@ -48,7 +41,7 @@ std::optional<Eigen::Isometry3d> to_pose(py::handle pose) {
 
 void set_obstacles(NamedReflex& reflex, py::handle points, py::handle stamp, py::handle name,
                    py::handle pose) {
-  Source& source = reflex.named(name);
+  Source& source = reflex.source(source_index(reflex.names, name));
   source.set_blind();  // It stays so if anything below is refused.
   const Array array = Array::ensure(points);
   const bool empty = array && array.ndim() > 0 && array.shape(0) == 0;
@@ -56,10 +49,8 @@ void set_obstacles(NamedReflex& reflex, py::handle points, py::handle stamp, py:
     const std::string found = array ? py::str(array.attr("shape")) : py::str("no numbers");
     throw py::value_error("points must have the shape (N, 3), but there are " + found);
   }
-  source.assign(static_cast<std::size_t>(array.shape(0)), to_number(stamp), to_pose(pose),
-                [data = array.data()](std::size_t i) {
-                  return Point{data[3 * i], data[3 * i + 1], data[3 * i + 2]};
-                });
+  source.assign(array.data(), static_cast<std::size_t>(array.shape(0)), to_number(stamp),
+                to_pose(pose));
 }
 
 void set_health(NamedReflex& reflex, double stamp, std::optional<double> position_std,

@@ -1,8 +1,10 @@
-// For the sanitizers: fuzzes the decoders, and flies while another thread uses the mailboxes.
+// For the sanitizers: fuzzes the decoders, and runs both robots while another thread uses the
+// mailboxes.
 #include <atomic>
 #include <cstdio>
 #include <thread>
 
+#include "arm_shift.hpp"
 #include "clc/mailbox.hpp"
 #include "flight.hpp"
 
@@ -23,7 +25,8 @@ int fuzz(int rounds) {
     return below(10) ? value : odd[below(6)];
   };
   clc::DroneReflex reflex(test_envelope());
-  const Eigen::Isometry3d pose(Eigen::Translation3d(0.0, 0.0, 3.0));
+  clc::arm::Reflex arm(test_arm());
+  const clc::arm::Joints rest = clc::arm::Joints::Zero();
   int decoded = 0;
   for (int round = 0; round < rounds; ++round) {
     const double t = 0.02 * round;
@@ -34,7 +37,10 @@ int fuzz(int rounds) {
       byte = static_cast<std::uint8_t>(below(3) ? below(256) : 0x3F + 0x40 * below(4));
     const clc::Grid grid{bytes.data(), bytes.size(),         mostly(width), mostly(height),
                          mostly(step), mostly(width * step), below(2) == 0};
-    clc::Source& source = reflex.source(below(2));
+    const bool on_arm = below(2) == 0;
+    const Eigen::Isometry3d pose(Eigen::Translation3d(0.0, 0.0, on_arm ? 0.0 : 3.0));
+    clc::Scan& source =
+        on_arm ? arm.cell().clouds[below(2)] : static_cast<clc::Scan&>(reflex.source(below(2)));
     if (kind == 0) {
       clc::PackedCloud cloud{grid, {}};
       for (std::uint32_t i = 0; i < 3; ++i)
@@ -54,6 +60,9 @@ int fuzz(int rounds) {
     const clc::State state{{0.0, 0.0, 3.0}, clc::Vec3::Zero()};
     if (!reflex.step({t, state, clc::Request{{0.05, 0.0, 0.0}, 0.0}}).command.allFinite())
       return -1;
+    const clc::arm::Joints odd = clc::arm::Joints::Unit(below(4)) * number(0.05);
+    if (!arm.step({t, below(9) ? rest : odd, rest, odd}).command.allFinite()) return -1;
+    arm.clearance();
   }
   return decoded;
 }
@@ -82,12 +91,36 @@ bool fly_beside_an_owner() {
   return whole && flight.met_every_mode();
 }
 
+bool work_beside_an_owner() {
+  clc::Mailbox<clc::arm::Setup> setups;
+  clc::Mailbox<clc::arm::Progress> progress;
+  std::atomic<bool> working{true};
+  std::thread owner([&] {
+    for (auto setup = test_arm(); working; std::this_thread::yield()) {
+      setup.envelope.self_margin = setup.envelope.body_padding =
+          0.01 + 0.001 * std::fmod(progress.get().along, 1.0);
+      setups.put(setup);
+    }
+  });
+  RandomShift shift;
+  bool whole = true;
+  for (int tick = 0; tick < 50'000; ++tick) {
+    setups.try_take([&](clc::arm::Setup& setup) { shift.reflex.exchange(setup); });
+    shift.tick();
+    whole = whole && shift.reflex.envelope().self_margin == shift.reflex.envelope().body_padding;
+    progress.try_write([&](auto& shown) { shown = shift.reflex.follower().progress(); });
+  }
+  working = false;
+  owner.join();
+  return whole && shift.met_every_barrier();
+}
+
 }  // namespace
 
 int main(int count, char** words) {
   const int rounds = count > 1 ? std::atoi(words[1]) : 20'000;
   const int decoded = fuzz(rounds);
-  const bool flew = fly_beside_an_owner();
-  std::printf("decoded=%d of %d flew=%d\n", decoded, rounds, flew);
-  return decoded > rounds / 5 && decoded < rounds && flew ? EXIT_SUCCESS : EXIT_FAILURE;
+  const bool flew = fly_beside_an_owner(), worked = work_beside_an_owner();
+  std::printf("decoded=%d of %d flew=%d worked=%d\n", decoded, rounds, flew, worked);
+  return decoded > rounds / 5 && decoded < rounds && flew && worked ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -162,6 +162,47 @@ def test_a_controller_that_does_not_follow_is_a_fault_unless_the_error_is_small(
     assert cell.reflex.step(2.0, cell.q, rest, np.full(6, 0.01)).mode != "stop"
 
 
+@pytest.mark.parametrize(("jump", "stops"), [(0.08, False), (0.12, True), (-2 * np.pi, True)])
+def test_a_position_jump_stops_the_arm_for_a_while(jump, stops):
+    cell = moving()
+    cell.q = cell.q + jump * np.eye(6)[0]
+    assert cell.run(0.9, REQUEST).cause == ("position_jump" if stops else "")
+    if stops:
+        assert_synchronised_stop(cell, "position_jump")
+    assert cell.run(0.4, REQUEST).mode == "pass"
+
+
+def test_a_continuous_joint_may_wrap_round():
+    cell = Cell("gantry", q=[0, 3.0, -0.3, 0])
+    for _ in range(60):
+        cell.q[1] = (cell.q[1] + np.pi) % (2 * np.pi) - np.pi
+        cell.run(PERIOD, [0, 1, 0, 0])
+    assert cell.q[1] < 0
+    assert cell.causes == {"acceleration_limit"}
+
+
+@pytest.mark.parametrize(("share", "weak"), [(1, False), (0.8, False), (0.5, True), (0.2, True)])
+def test_braking_that_is_measurably_weak_latches(share, weak):
+    cell = Cell("ur5", noise=np.random.default_rng(0))
+    cell.run(0.5, 3 * REQUEST)
+    cell.acceleration *= share
+    cell.run(2.0, np.zeros(6))
+    assert ("weak_braking" in cell.reflex.latched) == weak
+    assert cell.run(0.3, REQUEST).mode == ("stop" if weak else "pass")
+
+
+def test_with_several_sources_one_that_falls_silent_stops_the_arm():
+    sources = {"left": {"topic": "a"}, "right": {"topic": "b", "timeout": 0.1}}
+    cell = Cell("ur5", points=None, obstacles={"sources": sources})
+    with pytest.raises(ValueError, match=r"choose from \['left', 'right'\]"):
+        cell.reflex.set_obstacles(NOTHING, 0.0)
+    for source in sources:
+        assert cell.run(PERIOD, REQUEST).cause == "sensor_stale"
+        cell.reflex.set_obstacles(NOTHING, cell.t, source)
+    assert cell.run(0.08, REQUEST).mode != "stop"
+    assert cell.run(0.04, REQUEST).cause == "sensor_stale"
+
+
 @pytest.mark.parametrize(("action", "mode"), [("stop", "stop"), ("filter", "filter")])
 def test_a_late_step_has_the_configured_action(action, mode):
     cell = moving(failsafes={"deadline_missed": {"action": action, "deadline": 0.02}})
@@ -185,7 +226,8 @@ def test_a_moving_arm_is_taken_over_without_a_jump():
 
 
 def test_no_value_makes_a_step_raise_or_exceed_a_limit():
-    cell, rng = Cell("panda", tool={"max_speed": 1.0}), np.random.default_rng(0)
+    jumpy = {"position_jump": {"limit": 1000, "hysteresis": 0}}
+    cell, rng = Cell("panda", tool={"max_speed": 1.0}, failsafes=jumpy), np.random.default_rng(0)
     odd = [np.nan, np.inf, -np.inf, 1e308, -1e308, 1e-320, 0.0, 900.0]
 
     def spoilt(values):

@@ -1,8 +1,5 @@
 """The barriers, judged by Pinocchio's kinematics and coal's distances to the true meshes."""
 
-import shutil
-import subprocess
-
 import numpy as np
 import pytest
 from support.arm_adversary import adversarial_run
@@ -286,13 +283,6 @@ def test_permission_to_touch_opens_no_keep_out_zone():
     cell.reflex.permit_contact(["panda_leftfinger", "panda_rightfinger"], slab["center"], 0.3)
     assert cell.run(4.0, cell.toward(slab["center"])).cause in ("keep_out", "obstacle")
     assert 0 < cell.least_distance([box(*slab.values())]) < 0.08
-
-
-@pytest.mark.ros
-def test_a_step_does_not_allocate():
-    program = shutil.which("clc_arm_allocation_test")
-    result = subprocess.run([program], capture_output=True, text=True)
-    assert result.stdout.split() == ["allocations=0", "counter_works=1", "every_barrier=1"]
 
 
 @each_mesh_arm

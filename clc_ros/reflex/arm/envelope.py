@@ -98,6 +98,12 @@ class ArmEnvelope(ArmSettings):
             lines.append(
                 f"No camera: it avoids only its {len(self.obstacles.static)} static shapes."
             )
+        if speed := self.obstacles.speed:
+            grown = speed * (latency + stops.max())
+            lines.append(
+                f"For obstacles that move, the margin grows by {grown:.2f} m at full speed, "
+                f"and by {speed:g} m for each second of the cloud's age."
+            )
         return lines + self._about_people(latency, float(np.max(stops)))
 
     def _about_people(self, latency: float, stop: float) -> list[str]:

@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,14 @@ class Hull:
 
     vertices: Array
     rounding: float = 0.0
+
+    @cached_property
+    def normals(self) -> Array:
+        """(N, 3) of its faces. A capsule has none."""
+        if len(self.vertices) == 2:
+            return np.empty((0, 3))
+        normals: Array = convex(self.vertices).equations[:, :3]
+        return normals[np.unique(normals.round(6), axis=0, return_index=True)[1]]
 
     def moved(self, transform: Array) -> "Hull":
         return Hull(self.vertices @ transform[:3, :3].T + transform[:3, 3], self.rounding)

@@ -12,7 +12,7 @@ from clc_ros.core.errors import choices
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Bounds, Box, Cylinder, Shape
 from clc_ros.reflex.arm import files
-from clc_ros.reflex.arm.parts import Part
+from clc_ros.reflex.arm.parts import Frame, Part
 from clc_ros.reflex.arm.settings import ArmSettings, SettingError
 from clc_ros.reflex.arm.urdf import Urdf
 
@@ -42,7 +42,7 @@ class Machine:
         self.settings, arm = settings, files.resolved(settings.arm, Path.cwd())
         urdf = Urdf(Path(arm.urdf), files.package_folders(arm), arm)
         self.links = list(dict.fromkeys([*urdf.links, *settings.tool.shapes]))
-        self.tool = urdf.frame(settings.tool.frame)
+        self.tool = urdf.frame("tool.frame", settings.tool.frame)
         self.lower, self.upper = self._position_limits(urdf)
         self.max_velocity = self._velocity_limits(urdf)
         self._allowed = self._allowed_pairs()
@@ -136,6 +136,17 @@ class Machine:
         zones += [zone_of("keep_out", error, each) for each in settings.keep_out.values()]
         return zones + (_walls(settings.workspace, error) if settings.workspace else [])
 
+    def _source(self, urdf: Urdf, name: str) -> dict[str, Any]:
+        obstacles = self.settings.obstacles
+        source, carrier = obstacles.sensors[name], Frame(0, np.eye(4))
+        if source.link is not None:
+            carrier = urdf.frame(f"obstacles.sources.{name}.link", source.link)
+        return source.native() | {
+            "body": carrier.body if source.placed else None,
+            "body_from_link": carrier.body_from_frame,
+            "timeout": source.timeout or obstacles.timeout or np.inf,
+        }
+
     def _native(self, urdf: Urdf) -> dict[str, Any]:
         settings = self.settings
         arm, obstacles, people = settings.arm, settings.obstacles, settings.people
@@ -161,7 +172,14 @@ class Machine:
             "has_camera": obstacles.camera,
             "has_people": people.tracked,
             "max_points": obstacles.max_points,
-            "sensor_timeout": obstacles.timeout or np.inf,
+            "obstacle_speed": obstacles.speed,
+            "memory": obstacles.memory,
+            "sources": {name: self._source(urdf, name) for name in obstacles.sensors},
+            "positional": False,
+            "clock_timeout": settings.timeouts.clock,
+            "trajectory_timeout": settings.timeouts.trajectory,
+            "max_jump": settings.failsafes.position_jump.limit,
+            "least_braking_share": settings.failsafes.weak_braking.limit,
             "people_timeout": people.timeout,
             "command_timeout": settings.timeouts.command,
             "state_timeout": settings.timeouts.state,

@@ -8,6 +8,8 @@ from clc_ros.core.schema import Model, Name, Number, Point
 from clc_ros.core.world import Bounds, Shape
 from clc_ros.reflex.failsafes import failsafe, failsafes_model
 from clc_ros.reflex.quantity import quantity
+from clc_ros.reflex.realtime import Realtime
+from clc_ros.reflex.sensors import ALL_ROUND, MAX_SOURCES, FieldOfView, Mount, Source
 
 Rate = Annotated[Number, Field(ge=1e-3, le=1e4)]
 
@@ -76,6 +78,26 @@ class Tool(Model):
     contact_speed: Number = quantity("m/s", 0.001, 0.25, "The most that a touch may have", 0.05)
 
 
+class ArmSource(Source):
+    link: str | None = Field(default=None, description="The link that carries it, if one does")
+    mount: Mount = Field(default=Mount(), description="On that link, or else in the world")
+    fov: FieldOfView = Field(default=ALL_ROUND, description="Horizontal and vertical angle (rad)")
+    range: Number = quantity("m", 0.1, 500, "It finds every obstacle within this", 10.0)
+    min_range: Number = quantity("m", 0, 5, "Nearer returns are no reading", 0.05)
+
+    @property
+    def placed(self) -> bool:
+        return self.link is not None or self.mount != Mount()
+
+    @model_validator(mode="after")
+    def _can_be_placed(self) -> Self:
+        if self.type != "cloud" and not self.placed:
+            raise ValueError(f"a {self.type} source needs its `mount`, or a `link`")
+        if self.min_range >= self.range:
+            raise ValueError("min_range is not below range")
+        return self
+
+
 class Obstacles(Model):
     margin: Number = quantity("m", 0, 2, "Kept between the collision geometry and every obstacle")
     timeout: Number | None = quantity("s", 0.01, 5, "An older cloud stops the arm", None)
@@ -86,11 +108,23 @@ class Obstacles(Model):
     )
     body_padding: Number = quantity("m", 0, 0.2, "Points this near the arm are the arm", 0.01)
     max_points: int = quantity("", 1, 5_000_000, "A larger cloud counts as blind", 350_000)
+    speed: Number = quantity("m/s", 0, 3, "The fastest that a cloud's point may come nearer", 0.0)
+    memory: Number = quantity("s", 0, 60, "For which a point that is hidden is remembered", 0.3)
+    empty_is_clear: bool = Field(default=False, description="Whether no points means all clear")
+    sources: dict[Name, ArmSource] = Field(default={}, max_length=MAX_SOURCES)
+
+    @property
+    def sensors(self) -> dict[str, ArmSource]:
+        """Without `sources` there is one: a cloud on `points`, in the world's frame."""
+        only = ArmSource(topic="points", empty_is_clear=self.empty_is_clear)
+        return dict(sorted(self.sources.items())) or {"points": only}
 
     @model_validator(mode="after")
     def _sees_or_says_not(self) -> Self:
         if self.camera and self.timeout is None:
             raise ValueError("needs `timeout`, or `camera: false` for a cell with no camera")
+        if self.sources and (self.empty_is_clear or not self.camera):
+            raise ValueError("with `sources`, leave out `camera`; give `empty_is_clear` in each")
         return self
 
 
@@ -104,6 +138,8 @@ class People(Model):
 class Timeouts(Model):
     command: Number = quantity("s", 0.01, 2, "An older command is dropped", 0.1)
     state: Number = quantity("s", 0.001, 0.5, "An older joint state stops the arm", 0.1)
+    clock: Number = quantity("s", 0.05, 600, "How long simulated time may stand still", 0.5)
+    trajectory: Number = quantity("s", 0.1, 86400, "A trajectory held up for longer ends", 60.0)
 
 
 STOP = ("stop",)
@@ -111,15 +147,28 @@ if TYPE_CHECKING:
     Failsafes = Any
 else:
     Failsafes = failsafes_model(
+        protective_stop=failsafe("The robot reports its own stop", STOP, hysteresis=0.5),
         clock=failsafe("Time is no number, runs backward, stands still or lags a stamp", STOP),
         state_invalid=failsafe("A joint position or velocity is no plausible number", STOP),
         state_stale=failsafe("The joint state is too old", STOP),
+        position_jump=failsafe(
+            "A joint moved in a way that its velocity does not explain",
+            STOP,
+            hysteresis=1.0,
+            limit=quantity("rad or m", 0.005, 1000, "From one state to the next", 0.1),
+        ),
         controller_unresponsive=failsafe(
             "A joint does not follow its commands",
             STOP,
             "reset",
             tolerance=quantity("rad/s or m/s", 0.1, 5, "A smaller error is no fault", 0.1),
             patience=quantity("s", 0.01, 5, "How long a larger one may last", 0.4),
+        ),
+        weak_braking=failsafe(
+            "A joint slows less than `arm.max_acceleration` promises",
+            ("stop", "filter"),
+            "reset",
+            limit=quantity("", 0.1, 1, "The least share of the promised change in speed", 0.6),
         ),
         sensor_blind=failsafe("The cloud has no reading, or too many points", STOP),
         sensor_stale=failsafe("The cloud is missing or too old", STOP),
@@ -137,6 +186,12 @@ else:
 class ArmSettings(Model):
     robot: Literal["arm"] = Field(description="The kind of robot")
     rate: Number = quantity("Hz", 10, 4000, "The least rate of steps", 100.0)
+    frame: str = Field(
+        default="world", pattern=r"^[!-~]{1,255}$", description="The name of the world's frame"
+    )
+    output: Literal["position", "velocity", "trajectory"] = Field(
+        default="position", description="What the node sends to the arm's controller"
+    )
     arm: Arm
     tool: Tool = Tool()
     obstacles: Obstacles
@@ -145,6 +200,8 @@ class ArmSettings(Model):
     people: People = People(tracked=False)
     timeouts: Timeouts = Timeouts()
     failsafes: Failsafes = Failsafes()
+    realtime: Realtime = Realtime()
+    shadow: bool = Field(default=False, description="Decide and report, but publish no command")
 
     @model_validator(mode="after")
     def _keeps_obstacles_in_sight(self) -> Self:

@@ -71,7 +71,7 @@ class Urdf:
             result.append(Joint(placed[:3, :3], placed[:3, 3], prismatic, stroke))
         return result
 
-    def frame(self, link: str | None) -> Frame:
+    def frame(self, key: str, link: str | None) -> Frame:
         """That of a link, or of the last joint. Joints that are not listed count as at zero."""
         if link is None:
             joint, placed = self._chain[-1], np.eye(4)
@@ -79,7 +79,7 @@ class Urdf:
             frame = self._model.frames[self._model.getFrameId(link, self._pin.BODY)]
             joint, placed = frame.parentJoint, frame.placement.homogeneous
         else:
-            raise SettingError("tool.frame", f"no link is {link!r}; {choices(link, self.links)}")
+            raise SettingError(key, f"no link is {link!r}; {choices(link, self.links)}")
         while joint not in self._body_from_joint:
             placed = self._model.jointPlacements[joint].homogeneous @ placed
             joint = self._model.parents[joint]

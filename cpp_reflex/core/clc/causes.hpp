@@ -8,6 +8,7 @@ namespace clc {
 // Why the reflex changed a command, highest rank first: faults, and then barriers and limits.
 #define CLC_CAUSES(X)                                   \
   X(kEmergencyStop, "emergency_stop")                   \
+  X(kProtectiveStop, "protective_stop")                 \
   X(kClock, "clock")                                    \
   X(kStateInvalid, "state_invalid")                     \
   X(kStateStale, "state_stale")                         \

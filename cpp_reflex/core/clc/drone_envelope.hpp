@@ -6,25 +6,13 @@
 
 #include "clc/failsafes.hpp"
 #include "clc/fixed_vector.hpp"
+#include "clc/source_envelope.hpp"
 #include "clc/types.hpp"
 
 namespace clc {
 
-inline constexpr std::size_t kMaxSources = 8;
 inline constexpr std::size_t kMaxCorners = 64;  // Of all polygons together.
 inline constexpr std::size_t kMaxZones = 16;
-
-struct SourceEnvelope {
-  Eigen::Isometry3d body_from_sensor = Eigen::Isometry3d::Identity();  // It looks along x.
-  double horizontal_fov = 2.0 * M_PI;
-  double vertical_fov = M_PI;
-  double range{};
-  double min_range{};
-  double timeout{};
-  bool all_round = true;
-  bool optical{};  // Its clouds have z forward and y down.
-  bool empty_is_clear{};
-};
 
 // Some of `DroneEnvelope::corners`. Its walls have no top.
 struct Polygon {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-#include "clc/source.hpp"
+#include "clc/scan.hpp"
 
 namespace clc {
 
@@ -41,10 +41,10 @@ enum class Frame { kWorld, kBody, kSensor };
 // Each replaces the source's scan, or marks it blind if the message is malformed or holds no
 // reading. As in REP 117, +inf is a ray that met nothing and -inf one that met something too near.
 void unpack(const PackedCloud& cloud, Frame frame,
-            const std::optional<Eigen::Isometry3d>& world_from_body, double stamp, Source& source);
+            const std::optional<Eigen::Isometry3d>& world_from_body, double stamp, Scan& source);
 void unpack(const DepthImage& image, const Eigen::Isometry3d& world_from_body, double stamp,
-            Source& source);
+            Scan& source);
 void unpack(const PlanarScan& scan, const Eigen::Isometry3d& world_from_body, double stamp,
-            Source& source);
+            Scan& source);
 
 }  // namespace clc

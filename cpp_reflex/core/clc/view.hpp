@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "clc/drone_envelope.hpp"
+#include "clc/source_envelope.hpp"
+#include "clc/types.hpp"
 
 namespace clc {
 

@@ -1,44 +1,29 @@
-// What changes round the arm: the cloud and the people.
+// What changes round the arm: the clouds and the people.
 #pragma once
 
-#include "clc/arm/cover.hpp"
-#include "clc/arm/point_grid.hpp"
+#include "clc/arm/cloud.hpp"
 
 namespace clc::arm {
-
-class Cloud {
- public:
-  explicit Cloud(std::size_t capacity);
-
-  // `xyz` holds `count` triples. Too many, or some but none that is a reading, mean blind.
-  void assign(const double* xyz, std::size_t count, double stamp);
-  void set_blind() { blind_ = true; }
-  void expire() { stamp_ = -kInfinity; }
-  void sort_again() { sorted_ = false; }
-
-  // Fills the grid with the points that are not the arm, which had this pose when they were seen.
-  void sort(const Cover& cover, const Pose& pose, double padding, double reach);
-
-  bool sorted() const { return sorted_; }
-  bool blind() const { return blind_; }
-  double stamp() const { return stamp_; }
-  const PointGrid& grid() const { return grid_; }
-
- private:
-  std::size_t capacity_;
-  std::vector<Vec3> seen_;
-  Eigen::AlignedBox3d box_;
-  PointGrid grid_;
-  double stamp_ = -kInfinity;
-  bool blind_ = false, sorted_ = true;
-};
 
 struct People {
   static constexpr std::size_t kCapacity = 1024;
 
   People() { spheres.reserve(kCapacity); }
-  // One value that is no number makes the whole report unusable: somebody may be anywhere.
-  void assign(const double* xyz, const double* radii, std::size_t count, double its_stamp);
+
+  // `read(i)` gives each sphere. One value that is no number makes the whole report unusable:
+  // somebody may be anywhere.
+  template <class Read>
+  void assign(std::size_t count, double its_stamp, Read read) {
+    unusable = true;
+    if (count > kCapacity || !std::isfinite(its_stamp)) return;
+    spheres.clear();
+    for (std::size_t i = 0; i < count; ++i) {
+      const Ball person = read(i);
+      if (!(person.centre.norm() < 1e8 && person.radius >= 0.0 && person.radius < 1e8)) return;
+      spheres.push_back(person);
+    }
+    stamp = its_stamp, unusable = false;
+  }
 
   std::vector<Ball> spheres;  // In the world frame.
   double stamp = -kInfinity;
@@ -46,7 +31,29 @@ struct People {
 };
 
 struct Cell {
-  Cloud cloud;
+  // The setup must outlive it.
+  explicit Cell(const Setup& setup) {
+    for (std::size_t i = 0; i < setup.envelope.sources.size(); ++i) clouds.emplace_back(setup, i);
+  }
+
+  // PointGrid::any, in every cloud.
+  template <class... Test>
+  bool any_point(const Vec3& centre, double radius, const Test&... test) const {
+    return std::any_of(clouds.begin(), clouds.end(), [&](const Cloud& cloud) {
+      return cloud.grid().any(centre, radius, test...);
+    });
+  }
+
+  // Of the oldest cloud, counted up to its timeout.
+  double cloud_age(double t) const {
+    double age = 0.0;
+    for (const Cloud& cloud : clouds) {
+      age = std::max(age, std::min({t - cloud.stamp(), cloud.envelope().timeout, kOldestCloud}));
+    }
+    return age;
+  }
+
+  std::vector<Cloud> clouds;
   People people;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <Eigen/Geometry>
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <vector>
@@ -14,6 +15,12 @@ inline constexpr int kMaxJoints = 12;
 // One value for each joint, from the base outward. Unused entries are zero.
 using Joints = Eigen::Matrix<double, kMaxJoints, 1>;
 using Mat3 = Eigen::Matrix3d;
+
+// From a point to the segment that runs along `chord` from `start`.
+inline double squared_distance(const Vec3& point, const Vec3& start, const Vec3& chord) {
+  const double along = (point - start).dot(chord) / (chord.squaredNorm() + 1e-300);
+  return (point - start - std::clamp(along, 0.0, 1.0) * chord).squaredNorm();
+}
 
 template <class Value>
 class PerBody {
@@ -34,6 +41,11 @@ struct Transform {
   Vec3 to_local(const Vec3& point) const { return rotation.transpose() * (point - origin); }
   Transform to_local(const Transform& other) const {
     return {rotation.transpose() * other.rotation, to_local(other.origin)};
+  }
+  Eigen::Isometry3d isometry() const {
+    Eigen::Isometry3d result = Eigen::Isometry3d::Identity();
+    result.linear() = rotation, result.translation() = origin;
+    return result;
   }
 };
 

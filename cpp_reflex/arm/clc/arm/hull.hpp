@@ -5,9 +5,15 @@
 
 namespace clc::arm {
 
+// Its unit normal, and its distance from a hull's centre.
+struct Plane {
+  float x, y, z, offset;
+};
+
 // The convex hull of some vertices, grown by `rounding`, in the frame of its body.
 struct Hull {
-  Hull(int its_body, std::vector<Vec3> its_vertices, double its_rounding);
+  Hull(int its_body, std::vector<Vec3> its_vertices, double its_rounding,
+       const std::vector<Vec3>& face_normals = {});
 
   const Vec3& farthest(const Vec3& direction) const;
   bool within(const Vec3& point, double distance) const;
@@ -18,6 +24,7 @@ struct Hull {
   double rounding;
   Vec3 centre;  // With `radius`, a sphere that holds it.
   double radius;
+  std::vector<Plane> planes;  // Of the faces, if it has any, without the rounding.
 };
 
 // All in the frame of hull a.

@@ -7,16 +7,19 @@
 
 namespace clc::arm {
 
+template <class Value>
 class MotionLog {
  public:
   struct Entry {
     double t;
-    Joints value;
+    Value value;
   };
 
   void clear() { size_ = 0; }
+  bool empty() const { return size_ == 0; }
+  double oldest() const { return back(size_ - 1).t; }
 
-  void push(double t, const Joints& value) {
+  void push(double t, const Value& value) {
     if (size_ == 0 || t > back(0).t) {
       newest_ = (newest_ + 1) % kCapacity;
       size_ = std::min(size_ + 1, kCapacity);
@@ -25,7 +28,7 @@ class MotionLog {
   }
 
   // Interpolated, and held beyond either end. The log must not be empty.
-  Joints at(double t) const {
+  Value at(double t) const {
     std::size_t age = 0;
     while (age + 1 < size_ && back(age).t > t) ++age;
     if (age == 0 || back(age).t > t) return back(age).value;
@@ -49,7 +52,7 @@ class MotionLog {
     return entries_[(newest_ + kCapacity - age) % kCapacity];
   }
 
-  std::vector<Entry> entries_{kCapacity};
+  std::vector<Entry> entries_ = std::vector<Entry>(kCapacity);
   std::size_t newest_ = 0, size_ = 0;
 };
 

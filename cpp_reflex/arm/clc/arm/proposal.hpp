@@ -53,9 +53,10 @@ class Proposal {
   SelfDistances& distances_;
   Storage& storage_;
   Joints deviation_;
-  double lead_;           // The horizon at rest.
-  double horizon_ = 0.0;  // No gap may close in less than this.
-  bool sliding_ = false;  // Whether rows are built for a solution of the QP.
+  double lead_;            // The horizon at rest.
+  double horizon_ = 0.0;   // No gap may close in less than this.
+  double approach_ = 0.0;  // How far a point may come nearer meanwhile.
+  bool sliding_ = false;   // Whether rows are built for a solution of the QP.
   Causes causes_;
 };
 

@@ -5,6 +5,8 @@
 
 namespace clc::arm {
 
+inline constexpr double kFar = 0.3;  // m; more room than this is not measured.
+
 // A permitted touch does not count.
 inline double room_to_zone(const Setup& setup, const Pose& pose, const Zone& zone, double room) {
   for (int index = setup.envelope.chain.size; index > 0; --index) {
