@@ -8,11 +8,16 @@ from typing import Annotated
 
 import typer
 
-from clc_ros.cli.common import JsonOption, make_setup, open_store, print_json, showing_progress
+from clc_ros.cli.common import JsonOption, open_store, print_json, showing_progress
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError
 
 commands = typer.Typer()
+
+
+class Robot(StrEnum):
+    drone = "drone"
+    arm = "arm"
 
 
 class Engine(StrEnum):
@@ -22,26 +27,25 @@ class Engine(StrEnum):
 
 @commands.command()
 def demo(
-    robot: Annotated[str, typer.Option(help="The robot whose story runs.")] = "drone",
+    robot: Annotated[Robot, typer.Option(help="The robot whose story runs.")] = Robot.drone,
     sim: Annotated[
         Engine, typer.Option(help="Gazebo runs it through ROS 2 nodes.")
     ] = Engine.embedded,
-    seed: Annotated[int, typer.Option(min=0, max=10**6, help="Picks the tasks and the wind.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, max=10**6, help="Picks the tasks and the noise.")] = 0,
     store: Annotated[Path | None, typer.Option(metavar="DIR", help="By default a new one.")] = None,
     json: JsonOption = False,
 ) -> None:
-    """A drone plans its first tasks, learns a skill from them, uses it, and meets two hazards."""
-    if robot != "drone":
-        raise InputError(f"--robot is {robot!r}, but the only story is the drone's")
+    """A robot plans its first tasks, learns a skill from them, uses it, and meets hazards."""
     say = partial(typer.echo, err=json)
     say(f"Starting the {sim.value} simulator.")
-    from clc_ros.demo import drone
+    from clc_ros.demo import arm, drone, story
+    from clc_ros.nodes.stack import find_setup, for_simulation
     from clc_ros.report import write_report
 
-    setup = make_setup(None, paths.DEMO_WORLD, None, store or _new_store())
+    setup = for_simulation(find_setup(robot.value, store=store or _new_store()), robot.value)
     with open_store(setup.store) as opened, showing_progress() as progress:
         earlier = len(opened.incidents())
-        stack: AbstractContextManager[drone.Stack]
+        stack: AbstractContextManager[story.Stack]
         if sim == Engine.gazebo:
             from clc_ros.nodes.remote import remote_stack
 
@@ -51,7 +55,7 @@ def demo(
 
             stack = EmbeddedStack(setup, seed, progress)
         with stack as running:
-            records = drone.play(running, seed, say)
+            records = story.play((arm if robot == Robot.arm else drone).STORY, running, seed, say)
             contacts = running.contacts
         incidents, report = len(opened.incidents()) - earlier, write_report(opened)
 

@@ -81,8 +81,9 @@ def import_(
 
 @commands.command()
 def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOption = False) -> None:
-    """Check an envelope, a world or a file of task types, and say what it holds."""
+    """Check an envelope, a world, a profile or a file of task types, and say what it holds."""
     from clc_ros.core import yaml_file
+    from clc_ros.core.profile import Profile
     from clc_ros.core.task_type import TaskTypes
     from clc_ros.core.world import World
 
@@ -105,6 +106,11 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOptio
             f"shapes: {', '.join(world.shapes) or 'none'}",
             f"places: {', '.join(world.places) or 'none'}",
         ]
+    elif keys & set(Profile.model_fields):
+        profile = Profile.from_yaml(file)
+        kind, content = "profile", profile.model_dump(exclude_none=True)
+        lines = [f"{name} is {topic}" for name, topic in profile.topics.items()]
+        lines.append(f"actions: {', '.join(profile.actions) or 'none'}")
     else:
         kind, (content, lines) = "envelope", _envelope(file)
     if json:

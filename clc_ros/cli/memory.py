@@ -15,7 +15,6 @@ from clc_ros.cli.common import (
     print_table,
     showing_progress,
 )
-from clc_ros.core import paths
 from clc_ros.core.errors import InputError, choices
 
 skills = typer.Typer(help="The learned skills.", no_args_is_help=True)
@@ -26,14 +25,24 @@ commands.add_typer(incidents, name="incidents")
 
 
 @commands.command()
-def learn(config: ConfigOption = None, store: StoreOption = None, json: JsonOption = False) -> None:
+def learn(
+    config: ConfigOption = None,
+    profile: Annotated[
+        str, typer.Option(help="It says what named actions do in the sandbox.", show_default=False)
+    ] = "",
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
     """Find repeated work in the store, and turn it into skills that are verified in the sandbox."""
-    from clc_ros.reflex.envelope import Envelope
+    from clc_ros.nodes.stack import find_setup, for_simulation, robot_of
+    from clc_ros.reflex.robots import load_envelope
     from clc_ros.skills.learner import Learner
 
-    envelope = Envelope.from_yaml(config or paths.DRONE_CONFIG)
+    setup = find_setup(config=config, profile=profile)
+    envelope = load_envelope(setup.config)
+    actions = for_simulation(setup, robot_of(setup.config)).load_profile()
     with open_store(store) as opened, showing_progress() as progress:
-        loops = Learner(opened, envelope, progress).learn()
+        loops = Learner(opened, envelope, progress, actions).learn()
     if json:
         print_json({"loops": [asdict(loop) for loop in loops]})
     else:

@@ -1,24 +1,29 @@
 """What the store keeps of each task and each imported flight."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from clc_ros.core.plan import MoveKind
-from clc_ros.core.schema import Array, Model, Point
+from clc_ros.core.schema import Array, Model, Position
 from clc_ros.core.task import Task
 
-Mode = Literal["interpreter", "skill", "refused"]
+Mode = Literal["interpreter", "skill", "refused", "external"]  # The last: another program's motion.
 
 
 class FlownMove(Model):
     kind: MoveKind
-    start: Point
-    goal: Point
+    start: Position
+    goal: Position
     axis: tuple[float, float]
     began: float
     ended: float
+
+
+class ActionResult(Model):
+    action: str
+    result: dict[str, Any]
 
 
 class TaskRecord(Model):
@@ -36,6 +41,8 @@ class TaskRecord(Model):
     ended: float
     moves: list[FlownMove] = []
     interventions: list[str] = []
+    results: list[ActionResult] = []
+    tool_path: list[tuple[float, float, float, float]] = []  # Of an arm, thinned: t, x, y, z.
 
 
 @dataclass(frozen=True)
@@ -61,3 +68,11 @@ class Episode:
     track: Track
     record: TaskRecord | None = None  # Of a task.
     source: str | None = None  # The path of an imported flight.
+
+    @property
+    def path(self) -> Track:
+        """In the world. An arm's track holds its joints, so this is its tool's."""
+        if self.record and self.record.tool_path:
+            rows = np.array(self.record.tool_path)
+            return Track(rows[:, 0], rows[:, 1:])
+        return self.track

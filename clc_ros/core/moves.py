@@ -1,4 +1,4 @@
-"""Turns a task's steps into moves."""
+"""Turns the steps of a drone's task into moves."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,11 +13,24 @@ from clc_ros.core.rules import FlightRules
 from clc_ros.core.schema import Array
 from clc_ros.core.task import Task
 
+_PARTS = {
+    "takeoff",
+    "goto",
+    "orbit",
+    "follow",
+    "land",
+    "wait",
+    "action",
+    "near",
+    "circled",
+    "landed",
+}
 _TURN = np.exp(1j * np.linspace(0.0, 2 * np.pi, 49))
 
 
 def expand(task: Task, rules: FlightRules) -> list[Move]:
     """The same task type always gives the same kinds of move, in the same order."""
+    task.definition.require("a drone", _PARTS)
     moves: list[Move] = []
     for step in task.definition.steps:
         here = moves[-1].goal if moves else np.array(task.start)
@@ -46,8 +59,12 @@ def _moves(task: Task, rules: FlightRules, step: Any, here: Array) -> Iterator[M
             goal = _at_height(here, task.world.ground)
             yield Move("vertical", "land", here, goal, rules.column_speed, "landing")
         case steps.Wait():
-            seconds = _positive(task, step.seconds, "seconds")
+            seconds = task.positive(step.seconds, "seconds")
             yield Move("wait", "wait", here, here, rules.speed, seconds=seconds)
+        case steps.Act():
+            if step.attach or step.release:
+                raise InputError(f"action {step.name}: only an arm can attach or release an object")
+            yield Move("action", step.name, here, here, rules.speed, action=step)
         case steps.Goto():
             goal = task.position(step.to)
             goal = goal if step.height is None else _at_height(goal, task.number(step.height))
@@ -56,7 +73,7 @@ def _moves(task: Task, rules: FlightRules, step: Any, here: Array) -> Iterator[M
         case steps.Orbit():
             yield from _orbit(task, step, here, _speed(task, rules, step.speed))
         case steps.Follow():
-            scale = _positive(task, step.scale, "scale")
+            scale = task.positive(step.scale, "scale")
             via = here + scale * np.array([(0.0, 0.0, 0.0), *step.path])
             speed, heading = _speed(task, rules, step.speed), _heading(task, step.heading)
             yield Move("path", "follow", here, via[-1], speed, "flight", (scale, 0.0), via, heading)
@@ -64,7 +81,7 @@ def _moves(task: Task, rules: FlightRules, step: Any, here: Array) -> Iterator[M
 
 def _orbit(task: Task, step: steps.Orbit, here: Array, speed: float) -> Iterator[Move]:
     place = task.place(step.around)
-    radius = place.radius + _positive(task, step.standoff, "standoff")
+    radius = place.radius + task.positive(step.standoff, "standoff")
     height = here[2] if step.height is None else task.number(step.height)
     centre = _at_height(np.array(place.position), height)
     spoke = radius * np.exp(1j * np.arctan2(here[1] - centre[1], here[0] - centre[0]))
@@ -86,15 +103,8 @@ def _at_height(point: Array, height: float) -> Array:
     return np.array([point[0], point[1], height])
 
 
-def _positive(task: Task, value: float | str, key: str) -> float:
-    number = task.number(value)
-    if not 1e-3 <= number <= 1e5:
-        raise InputError(f"{key} must lie between 0.001 and 100000, but is {number:g}")
-    return number
-
-
 def _speed(task: Task, rules: FlightRules, speed: float | str | None) -> float:
-    return rules.speed if speed is None else min(rules.speed, _positive(task, speed, "speed"))
+    return rules.speed if speed is None else min(rules.speed, task.positive(speed, "speed"))
 
 
 def _heading(task: Task, heading: steps.Heading) -> str | float | Array:

@@ -52,7 +52,8 @@ def fields_of(values: BaseModel, prefix: str = "") -> Iterator[tuple[str, FieldI
             yield from fields_of(value, f"{prefix}{name}.")
         elif isinstance(value, dict):
             for key, inner in value.items():
-                yield from fields_of(inner, f"{prefix}{name}.{key}.")
+                if isinstance(inner, BaseModel):
+                    yield from fields_of(inner, f"{prefix}{name}.{key}.")
         else:
             yield prefix + name, field
 

@@ -6,9 +6,11 @@ from typing import Literal
 import numpy as np
 
 from clc_ros.core.schema import Array
+from clc_ros.core.task_type import Act
+from clc_ros.core.tool import ToolState
 
 Phase = Literal["flight", "takeoff", "landing"]
-MoveKind = Literal["vertical", "transit", "circle", "path", "wait"]
+MoveKind = Literal["vertical", "transit", "circle", "path", "joints", "linear", "wait", "action"]
 
 
 class PlanningError(Exception):
@@ -17,19 +19,25 @@ class PlanningError(Exception):
 
 @dataclass(frozen=True)
 class Move:
-    """One part of a task, from rest to rest, before anyone has decided how to fly it."""
+    """One part of a task, from rest to rest, before anyone has decided how to make it."""
 
     kind: MoveKind
     label: str
     start: Array
     goal: Array
-    speed: float  # The most, in m/s.
+    speed: float  # The most, in m/s: of a drone, or of an arm's tool point.
     phase: Phase = "flight"
     # The horizontal vector that gives the move its heading and its size.
     axis: tuple[float, float] = (1.0, 0.0)
-    via: Array | None = None  # (N, 3), start and goal included, where the task fixes the shape.
+    via: Array | None = None  # (N, D), start and goal included, where the task fixes the shape.
     heading: str | float | Array = "keep"  # "keep", "travel", radians, or a point to face.
     seconds: float = 0.0  # Of a wait.
+    action: Act | None = None
+    tool: ToolState | None = None  # An arm has this in place of a phase.
+
+    @property
+    def still(self) -> bool:
+        return self.kind in ("wait", "action")
 
 
 @dataclass(frozen=True)

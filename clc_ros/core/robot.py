@@ -5,20 +5,30 @@ from dataclasses import dataclass
 
 from clc_ros.core.plan import Phase
 from clc_ros.core.schema import Array
+from clc_ros.core.tool import ToolState
 
-# m/s by which the reflex must change a command before that counts as stepping in.
+# m/s or rad/s by which the reflex must change a command before that counts as stepping in.
 _NOTABLE_CHANGE = 0.5
 # The causes that are no fault.
-ROUTINE = {"command_stale", "speed_limit", "yaw_rate_limit"}
-BARRIERS = {"obstacle", "keep_out", "geofence", "unseen"}
+ROUTINE = {"command_stale", "speed_limit", "yaw_rate_limit", "acceleration_limit", "tool_speed"}
+BARRIERS = {
+    "obstacle",
+    "keep_out",
+    "geofence",
+    "unseen",
+    "joint_limit",
+    "self_collision",
+    "workspace",
+}
+PERSON = "person"  # No fault either, but it always counts as stepping in.
 
 
 @dataclass(frozen=True, slots=True)
 class State:
     t: float
-    position: Array
-    velocity: Array  # In the world frame.
-    yaw: float
+    position: Array  # A drone's centre in the world frame, or an arm's joints.
+    velocity: Array
+    yaw: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +36,12 @@ class Command:
     velocity: Array
     yaw_rate: float = 0.0
     phase: Phase = "flight"
+    tool: ToolState | None = None
+
+    @property
+    def needed_phase(self) -> str:
+        """What the reflex reports once it has taken on this command's phase or tool."""
+        return self.tool.phase if self.tool else self.phase
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,4 +73,4 @@ class ReflexReport:
     def taken_over(self) -> bool:
         """Whether a fault keeps the reflex from following commands."""
         own_way = self.mode == "stop" or (self.mode == "land" and self.phase != "landing")
-        return own_way and not (ROUTINE | BARRIERS).issuperset(self.causes)
+        return own_way and not (ROUTINE | BARRIERS | {PERSON}).issuperset(self.causes)

@@ -7,6 +7,22 @@ from clc_ros.core.schema import Array
 
 
 @dataclass(frozen=True)
+class Tracking:
+    """How closely a robot follows a plan, in the units of its position."""
+
+    unit: str
+    lead: float  # s by which a velocity is sent early, to make up for a typical lag
+    gain: float  # 1/s on the error in position
+    damping: float  # On the error in velocity.
+    recovery: float  # 1/s at which the pace picks up after a stop
+    leash: tuple[float, float]  # The errors at which the reference begins to slow, and waits.
+    arrived: float
+    at_rest: float
+    stray: float  # Paths farther apart than this are different ones.
+    start_slack: tuple[float, ...]  # No robot stands exactly where it stood before.
+
+
+@dataclass(frozen=True)
 class FlightRules:
     """What a plan keeps to, so that the reflex has no reason to step in. From the envelope."""
 
@@ -25,6 +41,21 @@ class FlightRules:
     sees_ahead: bool
     sees_sideways: bool
     steepest_seen: float  # rad of climb
+
+    @property
+    def tracking(self) -> Tracking:
+        return Tracking(
+            unit="m",
+            lead=0.7 * self.lag,
+            gain=0.75 / self.lag,
+            damping=0.4,
+            recovery=self.acceleration / self.speed,
+            leash=(0.6, 1.0),
+            arrived=0.2,
+            at_rest=0.3,
+            stray=self.body,
+            start_slack=(0.5, 0.5, 0.3),
+        )
 
     def room(self, speed: Array | float) -> Array:
         """Metres to keep beyond every margin when passing it at this speed."""

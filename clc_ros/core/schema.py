@@ -27,6 +27,7 @@ Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_no_truth_
 Positive = Annotated[Number, Field(gt=0)]
 Coordinate = Annotated[Number, Field(ge=-1e7, le=1e7)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
+Position = tuple[Coordinate, ...]  # A drone's centre, or an arm's joints.
 Name = Annotated[str, AfterValidator(_name)]
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from clc_ros.core.errors import InputError, choices
-from clc_ros.core.schema import Array, Model, Number, Point, as_point
+from clc_ros.core.schema import Array, Model, Number, Point, Position
 from clc_ros.core.task_type import START, Argument, TaskType
-from clc_ros.core.world import Place, World
+from clc_ros.core.world import Place, Shape, World
 
 Value = float | str | tuple[float, float, float]
 
@@ -21,12 +21,19 @@ class Task(Model):
     name: str
     definition: TaskType
     arguments: dict[str, Value]
-    start: Point
+    start: Position
     world: World
+    holding: dict[str, Shape] = {}  # What an arm has in its tool at the start.
 
     @classmethod
     def bind(
-        cls, name: str, definition: TaskType, given: Mapping[str, Any], start: Array, world: World
+        cls,
+        name: str,
+        definition: TaskType,
+        given: Mapping[str, Any],
+        start: Array,
+        world: World,
+        holding: Mapping[str, Shape] | None = None,
     ) -> Self:
         """Raises InputError for an argument that is unknown, missing or out of its bounds."""
         for key in given:
@@ -42,14 +49,21 @@ class Task(Model):
             name=name,
             definition=definition,
             arguments=arguments,
-            start=as_point(start),
+            start=tuple(map(float, start)),
             world=world,
+            holding=dict(holding or {}),
         )
 
     def number(self, value: float | str) -> float:
         return (
             _NUMBER.validate_python(self.arguments[value[1:]]) if isinstance(value, str) else value
         )
+
+    def positive(self, value: float | str, key: str) -> float:
+        number = self.number(value)
+        if not 1e-3 <= number <= 1e5:
+            raise InputError(f"{key} must lie between 0.001 and 100000, but is {number:g}")
+        return number
 
     def place(self, location: Point | str) -> Place:
         found: Any = location

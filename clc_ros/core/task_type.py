@@ -1,14 +1,16 @@
 """Task types as users write them. `$name` in a step stands for an argument."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
 from clc_ros.core import yaml_file
-from clc_ros.core.errors import choices
+from clc_ros.core.errors import InputError, choices
 from clc_ros.core.schema import Model, Name, Number, Point, Positive
+from clc_ros.core.tool import LARGEST_REGION
+from clc_ros.core.world import Shape
 
 START = "start"  # `$start` is where the robot is when the task begins.
 
@@ -18,7 +20,7 @@ Size = Positive | Reference
 Location = Point | Reference | Name  # A name is one of the world's places.
 Risk = Literal["low", "medium", "high", "critical"]
 
-_LOCATION_KEYS = ("to", "around", "face")
+_LOCATION_KEYS = ("to", "around", "face", "at")
 
 
 class Argument(Model):
@@ -75,9 +77,41 @@ class Wait(Model):
     seconds: Size
 
 
+class MoveJoints(Model):
+    to: tuple[Scalar, ...] | Literal["$start"]
+    speed: Size | None = None  # Of the tool point.
+
+
+class MoveTool(Model):
+    """Brings the tool point there by any clear way."""
+
+    to: Location
+    offset: Point = (0.0, 0.0, 0.0)  # In the world's frame.
+    rpy: tuple[Scalar, Scalar, Scalar] | Literal["keep", "free"] = "keep"
+    speed: Size | None = None
+
+
+class Touch(Model):
+    links: tuple[str, ...] = Field(min_length=1)
+    at: Location
+    radius: Positive = Field(le=LARGEST_REGION)
+
+
+class MoveLinear(MoveTool):
+    touch: Touch | None = None  # It lasts until the arm's next motion.
+
+
+class Act(Model):
+    """One of the profile's named actions."""
+
+    name: Name
+    attach: dict[Name, Shape] = {}  # What the arm holds from then on, in the tool's frame.
+    release: tuple[Name, ...] = ()
+
+
 class Near(Model):
     to: Location
-    within: Size  # Horizontally.
+    within: Size  # For a drone, horizontally.
 
 
 class Circled(Model):
@@ -121,7 +155,11 @@ class Step(_OneOf):
     orbit: Orbit | None = None
     follow: Follow | None = None
     land: Land | None = None
+    move_joints: MoveJoints | None = None
+    move_tool: MoveTool | None = None
+    move_linear: MoveLinear | None = None
     wait: Wait | None = None
+    action: Act | None = None
 
 
 class Postcondition(_OneOf):
@@ -152,6 +190,16 @@ class TaskType(Model):
                     raise ValueError(f"{part.kind}.{key} cannot take ${name}, a {types[name]}")
         return self
 
+    @property
+    def actions(self) -> list[str]:
+        return [step.action.name for step in self.steps if step.action]
+
+    def require(self, robot: str, possible: set[str]) -> None:
+        """Raises InputError for a step or a postcondition of another kind of robot."""
+        for part in (*self.steps, *self.postconditions):
+            if part.kind not in possible:
+                raise InputError(f"`{part.kind}` is not for {robot}")
+
 
 class TaskTypes(Model):
     task_types: dict[Name, TaskType]
@@ -161,9 +209,11 @@ def load_task_types(path: Path) -> dict[str, TaskType]:
     return yaml_file.load(path).validate(TaskTypes).task_types
 
 
-def _references(model: Model) -> Iterator[tuple[str, str]]:
-    for key, value in model:
+def _references(fields: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, str]]:
+    for key, value in fields:
         if isinstance(value, Model):
             yield from _references(value)
+        elif isinstance(value, tuple):
+            yield from _references((f"{key}.{i}", each) for i, each in enumerate(value))
         elif isinstance(value, str) and value.startswith("$"):
             yield key, value[1:]

@@ -1,11 +1,14 @@
 """What an arm holds and what it may touch."""
 
+from functools import cached_property
+
 from pydantic import Field
 
 from clc_ros.core.schema import Model, Name, Number, Point, Positive
 from clc_ros.core.world import Shape
 
 LARGEST_REGION = 0.5  # m, in radius
+MOST_ATTACHED = 4
 FREE = "free"
 
 
@@ -21,10 +24,10 @@ class Contact(Model):
 class ToolState(Model):
     """An arm's counterpart of a drone's phase. It is always stated whole."""
 
-    attached: dict[Name, Shape] = Field(default={}, max_length=4)  # In the tool's frame.
+    attached: dict[Name, Shape] = Field(default={}, max_length=MOST_ATTACHED)  # Tool frame.
     contact: Contact | None = None
 
-    @property
+    @cached_property
     def phase(self) -> str:
         """The name under which the reflex reports that this state is in force."""
         return self.digest() if self.attached or self.contact else FREE

@@ -62,6 +62,8 @@ class World(Model):
     ground: Coordinate = 0.0
     shapes: dict[Name, Shape] = Field(default={}, max_length=2000)
     places: dict[Name, Place] = {}
+    parts: dict[Name, Shape] = Field(default={}, max_length=20)  # Loose, for a simulated arm.
+    start: tuple[Number, ...] = ()  # Its joint positions at first.
     unmapped: Literal["free", "occupied"] = "free"
     mapped: Bounds | None = None
 

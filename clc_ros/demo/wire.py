@@ -1,14 +1,16 @@
 """The stack's messages as CDR without ROS, so that the sandbox's clips are real bags."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from clc_ros.core.robot import Command, ReflexReport
 from clc_ros.core.schema import Array
-from clc_ros.recorder.definitions import typestore
-from clc_ros.recorder.flight_recorder import TOPICS
+from clc_ros.recorder.definitions import register, typestore
+from clc_ros.recorder.flight_recorder import ARM_TOPICS, TOPICS
+from clc_ros.sim.arm import simulator as arm
 from clc_ros.sim.simulator import BODY_FRAME, SENSOR_FRAME, WORLD_FRAME, Reading
 
 _NO_COVARIANCE = np.zeros(36)
@@ -32,7 +34,32 @@ def encode(
         yield topic, bytes(typestore().serialize_cdr(message, TOPICS[topic]))
 
 
+def encode_arm(
+    joints: tuple[str, ...], reading: arm.ArmReading, command: Command | None, report: ReflexReport
+) -> Iterator[tuple[str, bytes]]:
+    header, nothing = _header(reading.t, arm.WORLD_FRAME), np.empty(0)
+
+    def joint_state(position: Array, velocity: Array) -> Any:
+        return _make(ARM_TOPICS["joint_states"], header, list(joints), position, velocity, nothing)
+
+    centres = [_geometry("Point", *each[:3]) for each in reading.people.tolist()]
+    messages = {
+        "joint_states": joint_state(reading.position, reading.velocity),
+        "people": _make(ARM_TOPICS["people"], header, centres, reading.people[:, 3].copy()),
+    }
+    if reading.cloud is not None:
+        messages["points"] = _cloud(header, reading.cloud.astype("<f4").tobytes())
+    if command:
+        messages["joint_velocity_in"] = joint_state(nothing, command.velocity)
+    messages["joint_command"] = joint_state(nothing, report.sent)
+    still = replace(report, requested=np.zeros(3), sent=np.zeros(3))
+    messages["reflex/status"] = _status(header, still, report.requested, report.sent)
+    for topic, message in messages.items():
+        yield topic, bytes(typestore().serialize_cdr(message, ARM_TOPICS[topic]))
+
+
 def _make(type_name: str, *fields: Any) -> Any:
+    register(type_name)
     return typestore().types[type_name](*fields)
 
 
@@ -76,7 +103,7 @@ def _cloud(header: Any, data: bytes) -> Any:
     )
 
 
-def _status(header: Any, report: ReflexReport) -> Any:
+def _status(header: Any, report: ReflexReport, *of_joints: Array) -> Any:
     return _make(
         TOPICS["reflex/status"],
         header,
@@ -92,6 +119,5 @@ def _status(header: Any, report: ReflexReport) -> Any:
         report.obstacle_clearance,
         report.fence_clearance,
         np.nan,  # Nothing is published here, so there is no latency to measure.
-        np.empty(0),
-        np.empty(0),
+        *(of_joints or (np.empty(0), np.empty(0))),
     )

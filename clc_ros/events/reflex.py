@@ -6,7 +6,7 @@ from clc_ros.core.robot import ReflexReport
 _SEVERITY: dict[str, Severity] = {
     **dict.fromkeys(("emergency_stop", "battery_critical"), "critical"),
     **dict.fromkeys(("controller_unresponsive", "weak_braking"), "critical"),
-    **dict.fromkeys(("command_stale", "unseen"), "medium"),
+    **dict.fromkeys(("command_stale", "unseen", "person"), "medium"),
     "battery_low": "low",
 }
 _AT_START = {
@@ -16,6 +16,7 @@ _AT_START = {
     "sensor_stale",
     "sensor_blind",
     "battery_stale",
+    "people_stale",
 }
 _QUIET = 1.0  # s for which a cause must be absent before it counts anew
 _MOVING = 0.5  # m/s

@@ -1,1 +1,1 @@
-"""Flies a plan, and judges the result by what was sensed."""
+"""Carries out a plan, and judges the result by what was sensed."""

@@ -6,12 +6,18 @@ import numpy as np
 import toppra
 from scipy.interpolate import CubicSpline
 
+from clc_ros.core.episode import Track
 from clc_ros.core.plan import PlanningError, Trajectory
 from clc_ros.core.schema import Array
 from clc_ros.motion import paths
 
 _SAMPLE_PERIOD = 0.04
 _SHORTEST = 1e-3
+_RAMP_TIMES = np.linspace(0.0, 1.0, 41)
+_RAMP = paths.ramp(_RAMP_TIMES)
+_RAMP_RATE = np.interp(
+    _RAMP_TIMES, (0, paths.RAMP_SHARE, 1 - paths.RAMP_SHARE, 1), (0, 1, 1, 0)
+) / (1 - paths.RAMP_SHARE)
 
 # TOPP-RA limits each joint. A joint for each of these directions approximates a limit on the norm.
 _LATTICE = np.array([each for each in itertools.product((-1, 0, 1), repeat=3) if each > (0, 0, 0)])
@@ -19,32 +25,49 @@ _DIRECTIONS = _LATTICE / np.linalg.norm(_LATTICE, axis=1, keepdims=True)
 
 
 def retime(waypoints: Array, max_speed: float, max_acceleration: float) -> Trajectory:
-    """A smooth curve through (N, 3) waypoints, timed within the limits."""
+    """A smooth curve through (N, 3) waypoints, timed within limits on the norms."""
+    each = np.ones(len(_DIRECTIONS))
+    trajectory = retime_axes(
+        waypoints, waypoints @ _DIRECTIONS.T, max_speed * each, max_acceleration * each, 0.15
+    )
+    acceleration = paths.peak(np.diff(trajectory.velocities, axis=0)) / trajectory.times[1]
+    excess = paths.peak(trajectory.velocities) / max_speed, (acceleration / max_acceleration) ** 0.5
+    return trajectory.slowed(max(1.0, *excess))
+
+
+def retime_axes(
+    waypoints: Array, axes: Array, max_speeds: Array, max_accelerations: Array, spacing: float
+) -> Trajectory:
+    """A smooth curve through (N, D) waypoints, at which some limited quantities are (N, K) `axes`.
+
+    The limits hold on a grid with this `spacing`, and may be passed slightly in between.
+    """
     along = paths.arc_length(waypoints)
     if along[-1] < _SHORTEST:
         return Trajectory.still(waypoints[-1], 0.0)
     distinct = np.diff(along, append=np.inf) > 1e-9
-    along, waypoints = along[distinct], waypoints[distinct]
-
-    def both_ways(limit: float) -> Array:
-        return np.tile([-limit, limit], (len(_DIRECTIONS), 1))
-
-    grid = np.linspace(0.0, along[-1], int(np.clip(along[-1] / 0.15, 40, 2000)))
+    along = along[distinct]
+    grid = np.linspace(0.0, along[-1], int(np.clip(along[-1] / spacing, 40, 2000)))
     _, rates, _ = toppra.algorithm.TOPPRA(
         [
-            toppra.constraint.JointVelocityConstraint(both_ways(max_speed)),
-            toppra.constraint.JointAccelerationConstraint(both_ways(max_acceleration)),
+            toppra.constraint.JointVelocityConstraint(np.outer(max_speeds, (-1, 1))),
+            toppra.constraint.JointAccelerationConstraint(np.outer(max_accelerations, (-1, 1))),
         ],
-        toppra.SplineInterpolator(along, waypoints @ _DIRECTIONS.T),
+        toppra.SplineInterpolator(along, axes[distinct]),
         gridpoints=grid,
         solver_wrapper="seidel",
     ).compute_parameterization(0.0, 0.0)
-    return _sampled(CubicSpline(along, waypoints), grid, rates, max_speed, max_acceleration)
+    return _sampled(CubicSpline(along, waypoints[distinct]), grid, rates)
 
 
-def _sampled(
-    curve: CubicSpline, grid: Array, rates: Array | None, max_speed: float, max_acceleration: float
-) -> Trajectory:
+def ramped(waypoints: Array) -> Trajectory:
+    """Through close, evenly spaced waypoints in one second: no search for the quickest timing."""
+    along = Track(np.linspace(0.0, 1.0, len(waypoints)), waypoints)
+    slopes = Track(along.times, np.gradient(waypoints, along.times, axis=0))
+    return Trajectory(_RAMP_TIMES, along.at(_RAMP), slopes.at(_RAMP) * _RAMP_RATE[:, None])
+
+
+def _sampled(curve: CubicSpline, grid: Array, rates: Array | None) -> Trajectory:
     if rates is None or not (np.isfinite(rates).all() and (rates[1:-1] > 0).all()):
         raise PlanningError("the path cannot be timed within the limits")
     steps = 2 * np.diff(grid) / (rates[1:] + rates[:-1])
@@ -53,8 +76,4 @@ def _sampled(
     cell = np.minimum(np.searchsorted(knots, times, side="right") - 1, len(steps) - 1)
     rate = np.interp(times, knots, rates)
     along = grid[cell] + (rates[cell] + rate) / 2 * (times - knots[cell])
-    trajectory = Trajectory(times, curve(along), curve(along, 1) * rate[:, None])
-
-    acceleration = paths.peak(np.diff(trajectory.velocities, axis=0)) / times[1]
-    excess = paths.peak(trajectory.velocities) / max_speed, (acceleration / max_acceleration) ** 0.5
-    return trajectory.slowed(max(1.0, *excess))
+    return Trajectory(times, curve(along), curve(along, 1) * rate[:, None])

@@ -80,4 +80,5 @@ class Client:
         result = outcome.result().result
         if result.mode == "invalid":
             raise InputError(result.failure)
-        return {name: getattr(result, name) for name in result.get_fields_and_field_types()}
+        values = {name: getattr(result, name) for name in result.get_fields_and_field_types()}
+        return values | {"results": json.loads(result.results or "[]")}

@@ -51,14 +51,43 @@ def state(odometry: Any) -> State:
     )
 
 
+class JointReader:
+    """Joint states by name, from messages in any order, with other joints or without velocity."""
+
+    def __init__(self, joints: tuple[str, ...]) -> None:
+        self._joints = joints
+        self._last: State | None = None
+
+    def read(self, message: Any) -> State | None:
+        """None for a message that lacks one of the joints."""
+        names = list(message.name)
+        if len(message.position) != len(names) or not set(names).issuperset(self._joints):
+            return None
+        places = [names.index(name) for name in self._joints]
+        t, position, last = (
+            seconds(message.header.stamp),
+            np.array(message.position)[places],
+            self._last,
+        )
+        if len(message.velocity) == len(names):
+            velocity = np.array(message.velocity)[places]
+        elif last and t > last.t:
+            velocity = (position - last.position) / (t - last.t)
+        else:
+            velocity = np.zeros(len(places))
+        self._last = State(t, position, velocity)
+        return self._last
+
+
 def reflex_report(status: Any) -> ReflexReport:
+    is_arm = len(status.joint_sent) > 0
     return ReflexReport(
         t=seconds(status.header.stamp),
         mode=status.mode,
         causes=tuple(filter(None, status.causes.split(","))),
         phase=status.phase,
-        requested=vector(status.requested),
-        sent=vector(status.sent),
+        requested=np.array(status.joint_requested) if is_arm else vector(status.requested),
+        sent=np.array(status.joint_sent) if is_arm else vector(status.sent),
         speed=status.speed,
         obstacle_clearance=status.obstacle_clearance,
         fence_clearance=status.fence_clearance,

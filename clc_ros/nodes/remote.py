@@ -12,6 +12,7 @@ from std_srvs.srv import Trigger
 
 from clc_ros.core.episode import TaskRecord
 from clc_ros.core.errors import UnavailableError
+from clc_ros.core.schema import Model
 from clc_ros.core.setup import Setup
 from clc_ros.nodes import messages
 from clc_ros.nodes.client import Client
@@ -19,7 +20,6 @@ from clc_ros.nodes.runtime import ros
 from clc_ros.nodes.stack import robot_stack
 from clc_ros.nodes.supervisor import Supervisor
 from clc_ros.routing.router import Request
-from clc_ros.sim.hazards import Hazard
 from clc_ros.store import Store
 
 _START_UP = 120.0  # s
@@ -48,7 +48,7 @@ class RemoteStack:
         assert self._contacts is not None
         return self._contacts
 
-    def arm(self, hazard: Hazard) -> None:
+    def arm(self, hazard: Model) -> None:
         call = self._hazards.call_async(ArmHazard.Request(hazard=hazard.model_dump_json()))
         if not (response := self._client.result(call, 30, "the simulator does not answer")).success:
             raise UnavailableError(response.message)

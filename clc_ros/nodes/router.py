@@ -1,5 +1,6 @@
-"""Serves `run_task`: decides, and flies the plan through the reflex, one command for each state."""
+"""Serves `run_task`: decides, and runs the plan through the reflex, one command for each state."""
 
+import json
 import math
 import time
 from dataclasses import dataclass
@@ -9,8 +10,6 @@ from typing import Any
 from clc.action import RunTask
 from clc.msg import ReflexStatus
 from clc.msg import TaskRecord as TaskRecordMessage
-from geometry_msgs.msg import TwistStamped
-from nav_msgs.msg import Odometry
 from rclpy.action import ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
@@ -20,17 +19,20 @@ from std_msgs.msg import String
 from clc_ros.core import yaml_file
 from clc_ros.core.episode import TaskRecord
 from clc_ros.core.errors import InputError, UnavailableError
-from clc_ros.core.robot import Command
+from clc_ros.core.robot import Command, State
 from clc_ros.core.task_type import load_task_types
 from clc_ros.execution.executor import PATIENCE, Executor
 from clc_ros.nodes import messages
+from clc_ros.nodes.actions import RosActions
+from clc_ros.nodes.ports import ArmPort, DronePort
 from clc_ros.nodes.runtime import StackNode
+from clc_ros.reflex.arm import ArmEnvelope
+from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.routing.router import Decision, Request, Router
 from clc_ros.store import Store
 
 _FEEDBACK_PERIOD = 0.2  # s of wall time
 _FRESH = 2.0  # s of wall time
-_AT_REST = 0.5  # m/s
 
 
 @dataclass
@@ -43,26 +45,35 @@ class _Run:
 
 
 class RouterNode(StackNode):
+    # These exist once there is an envelope, and the state once the robot has been heard.
+    _router: Router
+    _port: DronePort | ArmPort
+    _state: State
+
     def __init__(self, name: str, parameter_files: list[Path]) -> None:
         super().__init__(name, parameter_files)
         setup = self.setup()
         self._store = Store(setup.store)
-        world, task_types = setup.load_world(), load_task_types(setup.tasks)
-        self._router = Router(
-            self._store, self.envelope(), world, task_types, self.option("seed", 0)
-        )
-        self.follow_envelope(self._router.set_envelope)
-        self._odometry: Any = None
+        self._world, self._task_types = setup.load_world(), load_task_types(setup.tasks)
+        try:
+            simulated = self.option("simulated", False) is True
+            self._actions = RosActions(self, setup.load_profile().actions, simulated)
+        except InputError as error:
+            raise InputError(f"{setup.profile}: {error}") from None
+        self._heard_at = {"reflex/status": -math.inf}
         self._status: Any = None
-        self._heard_at = {"odom": -math.inf, "reflex/status": -math.inf}
         self._busy = False
         self._run: _Run | None = None
         self._tick: Any = None  # A future that the next turn of the timer completes.
+        self._unready = ""
+        if self.option("needs_engage", False) is True:
+            self._unready = "the autopilot's node has not reported"
+            self.create_subscription(String, "robot/unready", self._on_unready, messages.LATEST)
+        self._has_robot = False
+        self.follow_envelope(self._use, at_once=True)
 
-        self._commands = self.create_publisher(TwistStamped, "cmd_vel_in", 1)
         self._phases = self.create_publisher(String, "reflex/phase", 1)
         self._records = self.create_publisher(TaskRecordMessage, "task_records", messages.LATCHED)
-        self.create_subscription(Odometry, "odom", self._on_odometry, messages.best_effort(1))
         self.create_subscription(
             ReflexStatus, "reflex/status", self._on_status, messages.best_effort(20)
         )
@@ -81,7 +92,23 @@ class RouterNode(StackNode):
         if self._run:
             self._send(self._run.executor.abort("the router was shut down"))
         self._server.destroy()
+        self._actions.close()
         self._store.close()
+
+    def _use(self, envelope: AnyEnvelope) -> None:
+        if self._has_robot:
+            return self._router.set_envelope(envelope)
+        seed, actions = self.option("seed", 0), self._actions.actions
+        self._router = Router(
+            self._store, envelope, self._world, self._task_types, seed, actions=actions
+        )
+        if isinstance(envelope, ArmEnvelope):
+            self._port = ArmPort(self, envelope.arm.joints, self._on_state)
+        else:
+            self._port = DronePort(self, self._on_state)
+        self._heard_at = {self._port.topic: -math.inf} | self._heard_at
+        self._has_robot = True
+        return None
 
     def _accept(self, _: Any) -> Any:
         busy, self._busy = self._busy, True
@@ -104,7 +131,8 @@ class RouterNode(StackNode):
         else:
             goal.abort()
         fields = record.model_dump(include={"ok", "mode", "reason", "failure", "decision_ms"})
-        return RunTask.Result(skill=record.skill or "", **fields)
+        results = json.dumps([each.model_dump() for each in record.results])
+        return RunTask.Result(skill=record.skill or "", results=results, **fields)
 
     async def _carry_out(self, goal: Any) -> TaskRecord:
         arguments = yaml_file.parse(goal.request.arguments, "arguments").data or {}
@@ -122,24 +150,24 @@ class RouterNode(StackNode):
         if obstacle:
             raise UnavailableError(obstacle)
 
-        state = messages.state(self._odometry)
+        state = self._state
         request = Request(goal.request.type, arguments, goal.request.skill)
-        decision = self._router.decide(request, state.position)
-        self._heard_at = dict.fromkeys(
-            self._heard_at, time.monotonic()
-        )  # Nothing was heard meanwhile.
+        decision = self._router.decide(request, state.position, self._port.holding)
+        self._heard_at = dict.fromkeys(self._heard_at, time.monotonic())  # It was not listening.
         if not decision.plan:
             return decision.record(None, state.t, state.t)
-        executor = Executor(decision.task, decision.plan, self._router.rules)
+        executor = Executor(decision.task, decision.plan, self._router.rules, self._actions)
         self._run = _Run(goal, decision, executor, Future(executor=self.executor))
         await self._run.done
-        return decision.record(executor, state.t, messages.seconds(self._odometry.header.stamp))
+        return decision.record(executor, state.t, self._state.t)
 
     def _not_ready(self) -> str | None:
+        if self._unready or not self._has_robot:
+            return self._unready or "nothing arrives on reflex/envelope"
         if silent := self._silent(_FRESH):
             return f"nothing arrives on {silent}"
-        state = messages.state(self._odometry)
-        if not (abs(state.position) < 1e7).all() or not math.hypot(*state.velocity) < _AT_REST:
+        state, at_rest = self._state, 1.7 * self._router.rules.tracking.at_rest
+        if not (abs(state.position) < 1e7).all() or not math.hypot(*state.velocity) < at_rest:
             return "the robot is not at rest at a known position"
         if "clock" in messages.reflex_report(self._status).causes:
             return "the reflex reports a clock fault"
@@ -155,9 +183,15 @@ class RouterNode(StackNode):
         if self._run and status.latched:  # However soon it is reset.
             self._step(self._run)
 
-    def _on_odometry(self, odometry: Any) -> None:
-        self._odometry, self._heard_at["odom"] = odometry, time.monotonic()
+    def _on_state(self, state: State) -> None:
+        self._state, self._heard_at[self._port.topic] = state, time.monotonic()
         if self._run:
+            self._step(self._run)
+
+    def _on_unready(self, message: Any) -> None:
+        self._unready = message.data
+        if self._run and self._unready:
+            self._run.executor.abort(self._unready)
             self._step(self._run)
 
     def _watch(self) -> None:
@@ -168,14 +202,14 @@ class RouterNode(StackNode):
                 run.executor.abort(f"nothing arrives on {silent}")
             if run.executor.finished or run.goal.is_cancel_requested:
                 self._step(run)
-        else:
+        elif self._has_robot:
             self._router.refresh()
 
     def _step(self, run: _Run) -> None:
         if run.goal.is_cancel_requested:
             run.executor.abort("cancelled")
         report = messages.reflex_report(self._status)
-        self._send(run.executor.step(messages.state(self._odometry), report))
+        self._send(run.executor.step(self._state, report))
         if run.executor.finished:
             self._run = None
             run.done.set_result(None)
@@ -188,12 +222,10 @@ class RouterNode(StackNode):
             run.goal.publish_feedback(feedback)
 
     def _send(self, command: Command) -> None:
-        if command.phase != self._status.phase:
-            self._phases.publish(String(data=command.phase))
-        twist = TwistStamped(header=self._odometry.header)
-        messages.assign(twist.twist.linear, command.velocity)
-        twist.twist.angular.z = command.yaw_rate
-        self._commands.publish(twist)
+        if command.needed_phase != self._status.phase:
+            text = command.tool.model_dump_json() if command.tool else command.phase
+            self._phases.publish(String(data=text))
+        self._port.send(command)
 
 
 NODE = RouterNode

@@ -22,7 +22,8 @@ from clc_ros.core.parameters import fields_of, flatten, read_parameters
 from clc_ros.core.setup import Setup
 from clc_ros.core.yaml_file import M
 from clc_ros.nodes import messages
-from clc_ros.reflex.envelope import Envelope
+from clc_ros.reflex.envelope import Robot
+from clc_ros.reflex.robots import AnyEnvelope, envelope_from_json, load_envelope
 
 signals: list[int] = []  # Received so far. Any one asks the node to end.
 
@@ -42,17 +43,18 @@ class StackNode(Node):
     def path(self, name: str) -> Path | None:
         return Path(str(self._given[name])).expanduser() if self._given.get(name) else None
 
+    @property
+    def config(self) -> Path | None:
+        return self.path("config") or next(reversed(self._parameter_files), None)
+
     def setup(self) -> Setup:
         """The envelope never comes from a default: another robot's bounds would be a hazard."""
-        config = self.path("config") or next(reversed(self._parameter_files), None)
-        if config is None:
+        if (config := self.config) is None:
             raise InputError(f"{self.get_name()} needs the envelope: add -p config:=FILE")
         store = self.path("store") or paths.default_store()
-        tasks = self.path("tasks") or paths.DRONE_TASKS
+        is_arm = read_parameters(Robot, "reflex", config, self.get_namespace()).robot == "arm"
+        tasks = self.path("tasks") or (paths.ARM_TASKS if is_arm else paths.DRONE_TASKS)
         return Setup(config, self.path("world"), tasks, store, self.path("profile"))
-
-    def envelope(self) -> Envelope:
-        return Envelope.from_yaml(self.setup().config, self.get_namespace())
 
     def settings(self, model: type[M], section: str) -> M:
         """The node's own section of `config`, under the parameters that ROS gave it."""
@@ -65,15 +67,27 @@ class StackNode(Node):
                 self.set_descriptor(name, messages.descriptor(field))
         return values
 
-    def follow_envelope(self, use: Callable[[Envelope], None]) -> None:
-        """Calls `use` with the envelope that the reflex has in force, and with each later one."""
+    def follow_envelope(self, use: Callable[[AnyEnvelope], None], at_once: bool = False) -> None:
+        """Calls `use` with the envelope that the reflex has in force, and with each later one.
+
+        `at_once` it is first called with the file's, unless the URDF has yet to arrive on a topic.
+        """
+        urdf, known = self._given.get("arm.urdf"), [""]
+
+        def use_new(envelope: AnyEnvelope) -> None:
+            if envelope.digest() != known[0]:
+                use(envelope)
+                known[0] = envelope.digest()
 
         def on_message(message: Any) -> None:
             try:
-                use(Envelope.model_validate_json(message.data))
+                use_new(envelope_from_json(message.data))
             except ValueError as error:
                 self.get_logger().error(f"the reflex's envelope cannot be used: {error}")
 
+        if at_once and urdf != "robot_description":
+            overrides = {"arm.urdf": urdf} if urdf else None
+            use_new(load_envelope(self.setup().config, self.get_namespace(), overrides))
         self.create_subscription(String, "reflex/envelope", on_message, messages.LATEST)
 
     def check_change(self, changes: dict[str, Any]) -> None:

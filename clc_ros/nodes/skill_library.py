@@ -5,7 +5,7 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from clc_ros.nodes.runtime import StackNode, signals
-from clc_ros.reflex.envelope import Envelope
+from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.skills.learner import Learner
 from clc_ros.store import Store
 
@@ -17,8 +17,9 @@ class SkillLibraryNode(StackNode):
         super().__init__(name, parameter_files)
         os.nice(10)  # Flight comes first.
         self._store = Store(self.setup().store)
-        self._use(self.envelope())
-        self.follow_envelope(self._use)
+        self._profile = self.setup().load_profile()
+        self._learner: Learner | None = None
+        self.follow_envelope(self._use, at_once=True)
         self._verdicts: list[str] = []
         self.create_timer(2.0, self._learn)
         self.create_service(Trigger, "skill_library/learn", self._learn_now)
@@ -26,13 +27,13 @@ class SkillLibraryNode(StackNode):
     def close(self) -> None:
         self._store.close()
 
-    def _use(self, envelope: Envelope) -> None:
-        self._learner = Learner(self._store, envelope, _leave_on_signal)
+    def _use(self, envelope: AnyEnvelope) -> None:
+        self._learner = Learner(self._store, envelope, _leave_on_signal, self._profile)
         self._episode_count = 0
 
     def _learn(self) -> None:
         count = self._store.episode_count()
-        if count != self._episode_count:
+        if self._learner and count != self._episode_count:
             self._episode_count = count
             verdicts = [loop.reason for loop in self._learner.learn()]
             for verdict in verdicts:

@@ -1,4 +1,4 @@
-"""The final check of a timed trajectory against the map and the fence."""
+"""The final check of a drone's timed trajectory against the map and the fence."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ def room_to_shapes(points: Array, world: World, rules: FlightRules, ground: bool
 
 def objection(move: Move, trajectory: Trajectory, world: World, rules: FlightRules) -> str | None:
     """Why the trajectory must not be flown; None if it may be."""
-    if move.kind == "wait":
+    if move.still:
         return None
     points = trajectory.positions
     speeds = np.sqrt(np.einsum("ij,ij->i", trajectory.velocities, trajectory.velocities))

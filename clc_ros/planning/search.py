@@ -7,37 +7,39 @@ from typing import Any
 import numpy as np
 from ompl import base, geometric, util
 
-from clc_ros.core.schema import Array, Point
-
-_RESOLUTION = 0.1  # m between checked points
+from clc_ros.core.schema import Array
 
 
 def search(
     start: Array,
     goal: Array,
-    low: Point,
-    high: Point,
+    low: Array,
+    high: Array,
     is_free: Callable[[Array], bool],
+    resolution: float,
     deadline: float,
     seed: int,
 ) -> Array | None:
-    """(N, 3) corners, or None if there is no way by the deadline (on `time.monotonic`).
+    """(N, D) corners, or None if there is no way by the deadline (on `time.monotonic`).
 
-    `is_free` says whether all of some (N, 3) points are.
+    `is_free` says whether all of some (N, D) points are, and is asked at this `resolution`.
     """
 
     def clear_between(a: Array, b: Array) -> bool:
-        count = int(np.linalg.norm(b - a) / _RESOLUTION) + 2
+        count = int(np.linalg.norm(b - a) / resolution) + 2
         return is_free(a + np.linspace(0.0, 1.0, count)[:, None] * (b - a))
+
+    def vector(state: Any) -> Array:
+        return np.array([state[axis] for axis in range(len(start))])
 
     if clear_between(start, goal):
         return np.array([start, goal])
 
     util.noOutputHandler()
     util.RNG.setSeed(seed % 2**31 + 1)
-    space = base.RealVectorStateSpace(3)
-    bounds = base.RealVectorBounds(3)
-    for axis in range(3):
+    space = base.RealVectorStateSpace(len(start))
+    bounds = base.RealVectorBounds(len(start))
+    for axis in range(len(start)):
         bounds.setLow(axis, low[axis])
         bounds.setHigh(axis, high[axis])
     space.setBounds(bounds)
@@ -46,16 +48,17 @@ def search(
 
     class Motions(base.MotionValidator):
         def checkMotion(self, a: Any, b: Any) -> bool:
-            return clear_between(_point(a), _point(b))
+            return clear_between(vector(a), vector(b))
 
-    setup.setStateValidityChecker(lambda state: is_free(_point(state)[None]))
+    setup.setStateValidityChecker(lambda state: is_free(vector(state)[None]))
     information.setMotionValidator(Motions(information))
     ends = [information.allocState() for _ in range(2)]
     for state, point in zip(ends, (start, goal), strict=True):
-        state[0], state[1], state[2] = point
+        for axis, value in enumerate(point):
+            state[axis] = value
     setup.setStartAndGoalStates(*ends)
     planner = geometric.RRTConnect(information)
-    planner.setRange(max(1.0, float(np.linalg.norm(goal - start)) / 4))
+    planner.setRange(max(10 * resolution, float(np.linalg.norm(goal - start)) / 4))
     setup.setPlanner(planner)
     setup.solve(max(0.0, deadline - time.monotonic()))
     if not setup.haveExactSolutionPath():
@@ -66,8 +69,4 @@ def search(
     for _ in range(3):
         simplifier.partialShortcutPath(path, 30, 30)
     simplifier.reduceVertices(path)
-    return np.array([_point(path.getState(i)) for i in range(path.getStateCount())])
-
-
-def _point(state: Any) -> Array:
-    return np.array([state[0], state[1], state[2]])
+    return np.array([vector(path.getState(i)) for i in range(path.getStateCount())])

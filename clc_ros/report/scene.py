@@ -1,4 +1,4 @@
-"""The 3-D view of the flights, as Plotly data."""
+"""The 3-D view of the flights or the tool's paths, as Plotly data."""
 
 import html
 from typing import Any
@@ -23,15 +23,18 @@ Trace = dict[str, Any]
 
 
 def figure(episodes: list[Episode], incidents: list[Incident]) -> dict[str, Any]:
-    flown = [each for each in episodes if len(each.track.times) > 1][-MOST_FLIGHTS:]
+    # Of another program's trajectory only the joints are known.
+    shown_modes = [each for each in episodes if not each.record or each.record.mode != "external"]
+    flown = [each for each in shown_modes if len(each.path.times) > 1][-MOST_FLIGHTS:]
     worlds = [each.record.task.world for each in flown if each.record]
     traces = [_solid(name, shape) for name, shape in worlds[-1].shapes.items()] if worlds else []
     shown: set[str] = set()
     for episode in flown:
         mode = episode.record.mode if episode.record else "imported"
-        stride = len(episode.track.times) // _POINTS_PER_FLIGHT + 1
+        path = episode.path.positions
+        stride = len(path) // _POINTS_PER_FLIGHT + 1
         traces.append(
-            _xyz(episode.track.positions[::stride])
+            _xyz(path[::stride])
             | {
                 "type": "scatter3d",
                 "mode": "lines",
@@ -75,7 +78,7 @@ def _incident_marks(episodes: list[Episode], incidents: list[Incident]) -> list[
     placed = [(each, episode) for each in incidents if (episode := episode_of(each, episodes))]
     if not placed:
         return []
-    points = np.vstack([episode.track.at(np.array([each.t])) for each, episode in placed])
+    points = np.vstack([episode.path.at(np.array([each.t])) for each, episode in placed])
     return [
         _xyz(points)
         | {
@@ -123,4 +126,4 @@ def _solid(name: str, shape: Shape) -> Trace:
 
 
 def _xyz(points: Array) -> Trace:
-    return dict(zip("xyz", points.T.round(2).tolist(), strict=True))
+    return dict(zip("xyz", points.T.round(3).tolist(), strict=True))

@@ -1,20 +1,21 @@
 import time
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from clc_ros.core.episode import Mode, TaskRecord
 from clc_ros.core.errors import InputError, choices
-from clc_ros.core.moves import expand
 from clc_ros.core.plan import Move, Plan, PlanningError
 from clc_ros.core.schema import Array
 from clc_ros.core.task import Task
 from clc_ros.core.task_type import TaskType
-from clc_ros.core.world import World
+from clc_ros.core.world import Shape, World
 from clc_ros.execution.executor import Executor
 from clc_ros.planning import planner
+from clc_ros.planning.robots import rules_of, space_of
 from clc_ros.reflex.envelope import Envelope
+from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.skills.skill import Skill
 from clc_ros.store import Store
 
@@ -51,6 +52,8 @@ class Decision:
             ended=ended,
             moves=executor.moves if executor else [],
             interventions=executor.interventions if executor else [],
+            results=executor.results if executor else [],
+            tool_path=executor.tool_path() if executor else [],
         )
 
 
@@ -60,27 +63,34 @@ class Router:
     def __init__(
         self,
         store: Store,
-        envelope: Envelope,
+        envelope: AnyEnvelope,
         world: World,
         task_types: Mapping[str, TaskType],
         seed: int = 0,
         rehearsal: bool = False,
+        actions: Collection[str] = (),
     ) -> None:
-        """In a `rehearsal` no robot can move, so a skill that is only tested may be called."""
+        """In a `rehearsal` no robot can move, so a skill that is only tested may be called.
+
+        `actions` are the names that the profile binds.
+        """
         self._store, self._world, self._task_types = store, world, task_types
-        self._seed, self._rehearsal = seed, rehearsal
+        self._seed, self._rehearsal, self._actions = seed, rehearsal, actions
         self._skills: dict[str, Skill] = {}
         self._card_count = 0
         self.set_envelope(envelope)
 
-    def set_envelope(self, envelope: Envelope) -> None:
+    def set_envelope(self, envelope: AnyEnvelope) -> None:
         world = self._world
-        if abs(world.ground - envelope.column.ground) > envelope.column.roughness:
+        if (
+            isinstance(envelope, Envelope)
+            and abs(world.ground - envelope.column.ground) > envelope.column.roughness
+        ):
             raise InputError(
                 f"the world's ground is at {world.ground:g} m, but the envelope's column.ground is "
                 f"{envelope.column.ground:g} m, so the reflex would not let the drone land"
             )
-        self.rules = envelope.flight_rules()
+        self.rules = rules_of(envelope)
         self._envelope = envelope.digest()
 
     def refresh(self) -> None:
@@ -90,16 +100,21 @@ class Router:
             self._skills = {card.name: Skill(card) for card in self._store.cards()}
             self._card_count = count
 
-    def decide(self, request: Request, position: Array) -> Decision:
-        """Raises InputError for a request that is no task."""
+    def decide(
+        self, request: Request, position: Array, holding: Mapping[str, Shape] | None = None
+    ) -> Decision:
+        """Raises InputError for a request that is no task. An arm may be `holding` objects."""
         began = time.perf_counter()
         self.refresh()
-        task, skills = self._bind(request, position)
-        moves = expand(task, self.rules)
+        task, skills = self._bind(request, position, holding)
 
         def decided(mode: Mode, reason: str, plan: Plan, skill: str | None = None) -> Decision:
             return Decision(task, mode, reason, plan, skill, 1e3 * (time.perf_counter() - began))
 
+        try:
+            moves = space_of(self.rules).expand(task)
+        except PlanningError as refusal:
+            return decided("refused", f"there is no safe plan: {refusal}", [])
         refusals = []
         for skill in skills:
             label = skill.card.label
@@ -119,7 +134,9 @@ class Router:
         except PlanningError as refusal:
             return decided("refused", f"there is no safe plan: {refusal}", [])
 
-    def _bind(self, request: Request, position: Array) -> tuple[Task, list[Skill]]:
+    def _bind(
+        self, request: Request, position: Array, holding: Mapping[str, Shape] | None
+    ) -> tuple[Task, list[Skill]]:
         if request.skill:
             if request.skill not in self._skills:
                 raise InputError(
@@ -135,13 +152,19 @@ class Router:
                 )
             definition = self._task_types[name]
             skills = [each for each in self._skills.values() if each.card.task_type == name]
-        return Task.bind(name, definition, request.arguments, position, self._world), skills
+        for action in definition.actions:
+            if action not in self._actions:
+                raise InputError(
+                    f"the profile binds no action {action!r}; {choices(action, self._actions)}"
+                )
+        task = Task.bind(name, definition, request.arguments, position, self._world, holding)
+        return task, skills
 
     def _plan_with(self, skill: Skill, task: Task, moves: list[Move], by_name: bool) -> Plan:
         card = skill.card
         if card.state != "active" and not (self._rehearsal and by_name):
             raise PlanningError(
-                f"its risk is {card.definition.risk}, so it flies only in the sandbox"
+                f"its risk is {card.definition.risk}, so it runs only in the sandbox"
             )
         if not card.verified_under(self._envelope):
             raise PlanningError("it was verified under another envelope")

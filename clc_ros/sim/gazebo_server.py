@@ -31,7 +31,9 @@ _PATIENCE = 120.0  # s of wall time; the first scan compiles shaders
 
 def message_type(name: str) -> Any:
     """A class of gz.msgs, such as "Twist". Gazebo names a few of their modules irregularly."""
-    module = "laserscan" if name == "LaserScan" else re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
+    module = (
+        name if name in ("LaserScan", "StringMsg") else re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)
+    )
     return getattr(importlib.import_module(f"gz.msgs.{module.lower()}_pb2"), name)
 
 

@@ -5,8 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from clc_ros.core.card import Card
+from clc_ros.core.errors import InputError
+from clc_ros.core.plan import PlanningError
+from clc_ros.core.profile import Profile
 from clc_ros.core.progress import Progress, silent
+from clc_ros.planning.robots import rules_of
 from clc_ros.reflex.envelope import Envelope
+from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.skills import motion_loops, shapes, task_loops
 from clc_ros.skills.candidate import Candidate
 from clc_ros.skills.loops import MIN_REPEATS, WIDEST
@@ -25,16 +30,25 @@ class Loop:
 
 
 class Learner:
-    def __init__(self, store: Store, envelope: Envelope, progress: Progress = silent) -> None:
+    def __init__(
+        self,
+        store: Store,
+        envelope: AnyEnvelope,
+        progress: Progress = silent,
+        profile: Profile | None = None,
+    ) -> None:
+        """The `profile` says what each named action does in the sandbox."""
         self._store, self._envelope, self._progress = store, envelope, progress
-        self._rules = envelope.flight_rules()
+        self._rules, self._profile = rules_of(envelope), profile or Profile()
 
     def learn(self) -> list[Loop]:
         """Learning twice from the same episodes changes nothing."""
         episodes = self._store.episodes()
-        tasks = task_loops.find_task_loops(episodes)
-        motions = motion_loops.find_motion_loops(episodes, self._progress)
-        return [*map(self._close_task_loop, tasks), *self._close_motion_loops(motions)]
+        loops = list(map(self._close_task_loop, task_loops.find_task_loops(episodes)))
+        if isinstance(self._envelope, Envelope):  # Imported flights are a drone's.
+            motions = motion_loops.find_motion_loops(episodes, self._progress)
+            loops += self._close_motion_loops(motions, self._envelope)
+        return loops
 
     def _close_task_loop(self, loop: task_loops.TaskLoop) -> Loop:
         episodes = sorted(loop.runs)
@@ -46,9 +60,15 @@ class Learner:
             needed = task_loops.MIN_EPISODES
             reason = f"{loop.name} has {len(episodes)} of the {needed} clean runs that it needs"
             return Loop(episodes, [], None, reason)
-        return Loop(episodes, [], *self._register(task_loops.synthesize(loop, self._rules)))
+        try:
+            candidate = task_loops.synthesize(loop, self._rules)
+        except (InputError, PlanningError) as error:
+            return Loop(episodes, [], None, f"{loop.name} does not suit this envelope: {error}")
+        return Loop(episodes, [], *self._register(candidate))
 
-    def _close_motion_loops(self, loops: list[motion_loops.MotionLoop]) -> Iterator[Loop]:
+    def _close_motion_loops(
+        self, loops: list[motion_loops.MotionLoop], envelope: Envelope
+    ) -> Iterator[Loop]:
         unclaimed = self._store.cards()
         for loop in loops:
             sources = sorted({each.source for each in loop.motions})
@@ -63,7 +83,7 @@ class Learner:
                 continue
             name = known.name if known else self._new_name("lap" if loop.shape.closed else "path")
             candidate = motion_loops.synthesize(
-                loop, name, self._rules, self._envelope.column.ground
+                loop, name, envelope.flight_rules(), envelope.column.ground
             )
             yield Loop(loop.episodes, sources, *self._register(candidate))
 
@@ -77,7 +97,7 @@ class Learner:
 
     def _register(self, candidate: Candidate) -> tuple[str | None, str]:
         try:
-            result = verify(candidate, self._envelope, self._progress)
+            result = verify(candidate, self._envelope, self._progress, self._profile)
         except VerificationError as failure:
             return None, f"failed verification: {failure}"
         # A riskier skill needs more than the sandbox's word before it may move a robot.

@@ -10,12 +10,15 @@ from scipy.cluster import hierarchy
 
 from clc_ros.core.card import Route
 from clc_ros.core.episode import FlownMove, Track
-from clc_ros.core.plan import Move, Trajectory
-from clc_ros.core.rules import FlightRules
+from clc_ros.core.plan import Move, MoveKind, Trajectory
 from clc_ros.core.schema import Array
+from clc_ros.core.world import World
 from clc_ros.motion import paths
 from clc_ros.motion.fitting import fit_primitive
 from clc_ros.motion.primitive import PHASE, Primitive, timed
+from clc_ros.motion.retiming import ramped
+from clc_ros.planning.robots import Rules, space_of
+from clc_ros.planning.space import Space
 
 _SHORTEST_SPAN = 0.5  # m; a shorter move has no heading worth the name
 # Of a detour. A negative one passes on the other side.
@@ -27,17 +30,17 @@ Demonstration = tuple[FlownMove, Track]
 def shows_a_route(move: FlownMove) -> bool:
     brief = move.ended - move.began < 0.5
     return (
-        move.kind != "wait"
+        move.kind not in ("wait", "action", "linear")
         and not brief
         and (move.kind != "transit" or math.hypot(*move.axis) >= _SHORTEST_SPAN)
     )
 
 
-def fit_routes(demos: list[Demonstration], speed: float, rules: FlightRules) -> list[Route]:
+def fit_routes(demos: list[Demonstration], speed: float, rules: Rules) -> list[Route]:
     """One route for each way in which the move was flown.
 
-    Paths on opposite sides of an obstacle lie over a body's width apart, and only paths that are
-    nearer than that everywhere are averaged.
+    Paths on opposite sides of an obstacle lie farther apart than a robot may stray, and only paths
+    that are nearer than that everywhere are averaged.
     """
     if not demos:
         return []
@@ -50,19 +53,20 @@ def fit_routes(demos: list[Demonstration], speed: float, rules: FlightRules) -> 
         )
         apart = np.linalg.norm(sideways[:, None] - sideways, axis=3).max(axis=2)
         tree = hierarchy.linkage(apart[np.triu_indices(len(demos), 1)], "complete")
-        ways = hierarchy.fcluster(tree, rules.body, "distance")
+        ways = hierarchy.fcluster(tree, rules.tracking.stray, "distance")
 
-    routes = []
+    routes, (max_speed, max_acceleration) = [], space_of(rules).norm_limits(speed)
     for way in np.unique(ways):
         members = np.flatnonzero(ways == way)
         primitive = fit_primitive(
             [(local[i].times, local[i].positions) for i in members],
-            max_speed=speed,
-            max_acceleration=rules.acceleration,
+            max_speed=max_speed,
+            max_acceleration=max_acceleration,
             at_rest=True,
         )
-        aside = paths.peak(primitive.control[:, 1:2])
-        detour = demos[0][0].kind == "transit" and aside > rules.body
+        kind = demos[0][0].kind
+        aside = paths.peak(_aside(primitive, kind))
+        detour = kind in ("transit", "joints") and aside > rules.tracking.stray
         spline = primitive.to_spline()
         routes.append(Route(spline=spline, span=span, detour=detour, demonstrations=len(members)))
     return routes
@@ -71,35 +75,49 @@ def fit_routes(demos: list[Demonstration], speed: float, rules: FlightRules) -> 
 class Routes:
     """The routes of one move, ready to generate from."""
 
-    def __init__(self, routes: list[Route]) -> None:
+    def __init__(self, routes: list[Route], kind: MoveKind) -> None:
         self._variants: list[tuple[Primitive, float]] = []
         for route in routes:
             primitive = Primitive.from_spline(route.spline)
             for widening in _WIDENINGS if route.detour else (1.0,):
-                control = primitive.control * [1.0, widening, 1.0]
+                control = primitive.control + (widening - 1) * _aside(primitive, kind)
                 self._variants.append((replace(primitive, control=control), route.span))
         self._variants.sort(key=lambda each: paths.arc_length(each[0].control)[-1])
 
-    def trajectories(self, move: Move, rules: FlightRules) -> Iterator[Trajectory]:
+    def trajectories(self, move: Move, space: Space, world: World) -> Iterator[Trajectory]:
         """Candidates, shortest first, each as quick as the limits allow."""
-        if move.kind == "wait":
+        if move.still:
             yield Trajectory.still(move.start, move.seconds)
+        elif move.kind == "linear" and move.via is not None:
+            yield space.quickest(move, ramped(move.via), world)
         elif not self._variants:
-            yield _placed(_line(), np.eye(3), move, rules)
+            yield _placed(_line(len(move.start)), np.eye(len(move.start)), move, space, world)
         for primitive, span in self._variants:
-            yield _placed(primitive, _world_from_move(move, span), move, rules)
+            yield _placed(primitive, _world_from_move(move, span), move, space, world)
+
+
+def _aside(primitive: Primitive, kind: MoveKind) -> Array:
+    """What makes it a detour: a drone's way to the side, or an arm's way off the straight one."""
+    control = primitive.control
+    if kind != "joints":
+        return control * [0.0, 1.0, 0.0]
+    return control - control[0] - np.outer(primitive.progress, control[-1] - control[0])
 
 
 def _world_from_move(move: Move | FlownMove, span: float) -> Array:
     """Turns x onto the move's axis and scales `span` to it. Only a path scales in height."""
+    if move.kind == "joints":
+        return np.eye(len(move.start))
     x, y = move.axis[0] / span, move.axis[1] / span
     return np.array([[x, -y, 0.0], [y, x, 0.0], [0.0, 0.0, x if move.kind == "path" else 1.0]])
 
 
-def _placed(primitive: Primitive, frame: Array, move: Move, rules: FlightRules) -> Trajectory:
+def _placed(
+    primitive: Primitive, frame: Array, move: Move, space: Space, world: World
+) -> Trajectory:
     control = move.start + primitive.control @ frame.T
     control = paths.with_ends(control, primitive.progress, move.start, move.goal)
-    return timed(control, 0.05, move.speed, rules.acceleration)
+    return space.quickest(move, timed(control, 0.05, *space.norm_limits(move.speed)), world)
 
 
 def _in_own_frame(move: FlownMove, track: Track, span: float) -> Track:
@@ -112,13 +130,14 @@ def _in_own_frame(move: FlownMove, track: Track, span: float) -> Track:
 
 
 def _off_chord(local: Track, move: FlownMove, span: float) -> Array:
-    """Offsets from the straight line, in metres as they were flown."""
+    """Offsets from the straight line, as they were flown."""
     points = paths.evenly_spaced(local, 40).positions
     offsets = points - np.linspace(points[0], points[-1], len(points))
     return offsets * (math.hypot(*move.axis) / span if move.kind == "transit" else 1.0)
 
 
 @cache
-def _line() -> Primitive:
-    ramped = paths.ramp(PHASE)
-    return fit_primitive([(PHASE, np.outer(ramped, [0.0, 0.0, 1.0]))], at_rest=True)
+def _line(dimension: int) -> Primitive:
+    return fit_primitive(
+        [(PHASE, np.outer(paths.ramp(PHASE), np.eye(dimension)[-1]))], at_rest=True
+    )

@@ -7,15 +7,13 @@ import numpy as np
 
 from clc_ros.core.card import Card, Parameter
 from clc_ros.core.episode import Episode, TaskRecord, Track
-from clc_ros.core.moves import expand
-from clc_ros.core.rules import FlightRules
 from clc_ros.core.task import Value
 from clc_ros.core.task_type import START
+from clc_ros.planning.robots import Rules, space_of
 from clc_ros.skills.candidate import Candidate, Case, split
 from clc_ros.skills.routes import fit_routes, shows_a_route
 
 MIN_EPISODES = 8
-_START_SLACK = np.array([0.5, 0.5, 0.3])  # m; no robot stands exactly where it stood before
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,8 @@ def _is_clean(record: TaskRecord, track: Track) -> bool:
     return record.ok and not record.interventions and len(track.times) > 1 and gaps.max() < 1.0
 
 
-def synthesize(loop: TaskLoop, rules: FlightRules) -> Candidate:
+def synthesize(loop: TaskLoop, rules: Rules) -> Candidate:
+    """Raises InputError or PlanningError if these are not tasks that this robot can do."""
     fitted, held_out = split(sorted(loop.runs))
     task = loop.latest.task
     tasks = [record.task for record, _ in loop.runs.values()]
@@ -68,14 +67,15 @@ def synthesize(loop: TaskLoop, rules: FlightRules) -> Candidate:
         name: _parameter([each.arguments[name] for each in tasks], argument.unit)
         for name, argument in task.definition.arguments.items()
     }
-    starts = np.array([each.start for each in tasks])
+    space = space_of(rules)
+    speeds = np.max([[move.speed for move in space.expand(each)] for each in tasks], axis=0)
+    starts, slack = np.array([each.start for each in tasks]), np.array(rules.tracking.start_slack)
     parameters[START] = Parameter(
-        low=(starts.min(axis=0) - _START_SLACK).round(2).tolist(),
-        high=(starts.max(axis=0) + _START_SLACK).round(2).tolist(),
-        unit="m",
-        varies=bool((np.ptp(starts, axis=0) > _START_SLACK).any()),
+        low=(starts.min(axis=0) - slack).round(2).tolist(),
+        high=(starts.max(axis=0) + slack).round(2).tolist(),
+        unit=rules.tracking.unit,
+        varies=bool((np.ptp(starts, axis=0) > slack).any()),
     )
-    speeds = np.max([[move.speed for move in expand(each, rules)] for each in tasks], axis=0)
     routes = []
     for index, speed in enumerate(speeds):
         demos = [(loop.runs[id_][0].moves[index], loop.runs[id_][1]) for id_ in fitted]

@@ -4,8 +4,9 @@ from support.story import check_tasks
 
 from clc_ros.core import paths
 from clc_ros.core.setup import Setup
-from clc_ros.demo.drone import play
+from clc_ros.demo.drone import STORY
 from clc_ros.demo.embedded import EmbeddedStack
+from clc_ros.demo.story import play
 
 
 def test_the_story_passes(tmp_path):
@@ -14,5 +15,5 @@ def test_the_story_passes(tmp_path):
     config = tmp_path / "camera.yaml"
     config.write_text(paths.DRONE_CONFIG.read_text().replace("timeout: 0.5", camera))
     with EmbeddedStack(Setup(config, paths.DEMO_WORLD, store=tmp_path), seed=2) as stack:
-        tasks = [each.model_dump() for each in play(stack, 2, print)]
+        tasks = [each.model_dump() for each in play(STORY, stack, 2, print)]
         check_tasks({"tasks": tasks, "contacts": stack.contacts})

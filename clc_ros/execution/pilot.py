@@ -1,0 +1,74 @@
+"""What following means beyond position for a drone: its heading, and the ground."""
+
+import math
+
+import numpy as np
+
+from clc_ros.core.plan import Segment
+from clc_ros.core.robot import Command, State
+from clc_ros.core.rules import FlightRules
+from clc_ros.core.schema import Array
+from clc_ros.execution.follower import Follower, at_most
+
+_TOUCHDOWN_SPEED = 0.35  # m/s
+_TOUCHDOWN_TIME = 0.4  # s
+_ON_COURSE = 0.15  # rad
+
+
+class Pilot(Follower):
+    def __init__(self, segment: Segment, rules: FlightRules, t: float) -> None:
+        super().__init__(segment, rules.tracking, t)
+        self._rules = rules
+        self._grounded_for = 0.0
+        self._course = _first_course(segment, rules)  # To turn to before setting off.
+
+    def step(self, state: State, stopped: bool) -> Command:
+        dt, move, rules = self._elapsed(state), self.move, self._rules
+        if self._course is not None:
+            if abs(math.remainder(self._course - state.yaw, math.tau)) > _ON_COURSE:
+                self.stalled_for += dt
+                hold = at_most(move.start - state.position, self._tracking.leash[0])
+                return Command(
+                    hold * (0.5 / rules.lag), self._turn(state, self._course), move.phase
+                )
+            self._course = None
+
+        velocity, ahead = self._track(state, stopped, dt)
+        if move.phase == "landing":
+            at_end = self.progress == 1.0
+            velocity[2] = min(velocity[2], -_TOUCHDOWN_SPEED) if at_end else velocity[2]
+            settled = at_end and not stopped and on_ground(state, move.goal[2], rules)
+            self._grounded_for = self._grounded_for + dt if settled else 0.0
+            self.done = self._grounded_for >= _TOUCHDOWN_TIME
+        elif move.still:
+            velocity = velocity * (state.position[2] > rules.fence.min[2])
+        return Command(velocity, self._yaw_rate(state, ahead), move.phase)
+
+    def _yaw_rate(self, state: State, velocity: Array) -> float:
+        heading = self.move.heading
+        if isinstance(heading, str):
+            if heading == "keep" or math.hypot(velocity[0], velocity[1]) < self._tracking.at_rest:
+                return 0.0
+            heading = math.atan2(velocity[1], velocity[0])
+        elif isinstance(heading, np.ndarray):
+            toward = heading - state.position - self._tracking.lead * state.velocity
+            heading = math.atan2(toward[1], toward[0])
+        return self._turn(state, heading)
+
+    def _turn(self, state: State, heading: float) -> float:
+        rate = math.remainder(heading - state.yaw, math.tau) / self._rules.lag
+        return min(max(rate, -self._rules.yaw_rate), self._rules.yaw_rate)
+
+
+def _first_course(segment: Segment, rules: FlightRules) -> float | None:
+    """A drone that only sees ahead looks where it is going before it goes fast."""
+    if rules.sees_sideways or segment.move.speed <= rules.unseen_speed:
+        return None
+    offsets = segment.trajectory.positions[:, :2] - segment.move.start[:2]
+    away = offsets[np.hypot(*offsets.T) > 0.5]
+    return math.atan2(away[0, 1], away[0, 0]) if len(away) else None
+
+
+def on_ground(state: State, ground: float, rules: FlightRules) -> bool:
+    """Low enough to be standing, and neither sinking nor rising."""
+    return bool(state.position[2] - ground < rules.body and abs(state.velocity[2]) < 0.12)

@@ -1,0 +1,116 @@
+"""Bridges a simulated arm and its cell to the stack's topics."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from clc.msg import People
+from geometry_msgs.msg import Point
+from rclpy.executors import SingleThreadedExecutor
+from sensor_msgs.msg import JointState, PointCloud2
+from std_msgs.msg import Bool, Header
+
+from clc_ros.core.errors import InputError
+from clc_ros.core.yaml_file import Document
+from clc_ros.nodes import messages
+from clc_ros.nodes.simulation import SimulationNode, cloud_message
+from clc_ros.reflex.arm import ArmEnvelope
+from clc_ros.reflex.robots import AnyEnvelope
+from clc_ros.sim.arm.hazards import ArmHazard, ArmHazards
+from clc_ros.sim.arm.simulator import PERIOD, WORLD_FRAME, ArmReading, ArmSimulator
+
+_STEPS_PER_REPORT = 3  # Of people and of the gripper.
+
+
+class ArmSimulatorNode(SimulationNode):
+    _simulator: ArmSimulator
+    _reading: ArmReading
+
+    def __init__(self, name: str, parameter_files: list[Path]) -> None:
+        super().__init__(name, parameter_files, PERIOD)
+        self._joints: tuple[str, ...] = ()
+        self.follow_envelope(self._start, at_once=True)
+
+    def work(self, executor: SingleThreadedExecutor) -> None:
+        if self._joints:
+            super().work(executor)
+        else:  # The reflex has yet to hear of the arm on robot_description.
+            executor.spin_once(timeout_sec=0.1)
+
+    def advance(self) -> float:
+        if self._by_velocity:
+            self._reading = self._simulator.step(self._command * self.commanded)
+        else:
+            self._reading = self._simulator.step_to(self._command)
+        self._hazards.update(self._reading)
+        return self._reading.t
+
+    def publish(self, stamp: Any) -> None:
+        reading, header = self._reading, Header(stamp=stamp, frame_id=WORLD_FRAME)
+        if reading.cloud is not None:
+            self._points.publish(cloud_message(header, reading.cloud.astype("<f4").tobytes()))
+        if round(reading.t / PERIOD) % _STEPS_PER_REPORT == 0:
+            centres = [Point(x=x, y=y, z=z) for x, y, z, _ in reading.people.tolist()]
+            self._people.publish(
+                People(header=header, centres=centres, radii=reading.people[:, 3].tolist())
+            )
+            self._holding.publish(Bool(data=reading.holding))
+        position, velocity = reading.position.tolist(), reading.velocity.tolist()
+        self._states.publish(
+            JointState(header=header, name=self._joints, position=position, velocity=velocity)
+        )
+
+    def contacts(self) -> int:
+        return self._simulator.contacts.count
+
+    def arm_hazard(self, hazard: Document) -> None:
+        if not self._joints:
+            raise InputError("there is no arm yet")
+        self._hazards.arm(hazard.validate(ArmHazard).root)
+
+    def close(self) -> None:
+        if self._joints:
+            self._simulator.close()
+
+    def _start(self, envelope: AnyEnvelope) -> None:
+        """The arm stays as it was built when its envelope changes."""
+        if self._joints:
+            return
+        if not isinstance(envelope, ArmEnvelope):
+            raise InputError("arm_simulator needs the envelope of an arm")
+        world, seed = self.setup().load_world(), self.option("seed", 0)
+        if self.engine == "gazebo":
+            from clc_ros.sim.arm.gazebo import ArmGazebo
+
+            self._simulator = ArmGazebo(envelope, world, seed=seed)
+        else:
+            from clc_ros.sim.arm.sandbox import ArmSandbox
+
+            self._simulator = ArmSandbox(envelope, world, seed=seed)
+        self._hazards = ArmHazards(self._simulator)
+        self._joints, self._by_velocity = (
+            envelope.arm.joints,
+            self.option("output", "position") == "velocity",
+        )
+        self._command = self._simulator.true_joints * (not self._by_velocity)
+        self._states = self.create_publisher(JointState, "joint_states", 10)
+        self._points = self.create_publisher(PointCloud2, "points", 5)
+        self._people = self.create_publisher(People, "people", 5)
+        self._holding = self.create_publisher(Bool, "gripper/holding", 5)
+        latest = messages.best_effort(1)
+        self.create_subscription(
+            Bool, "gripper/command", lambda m: self._simulator.suck(m.data), 10
+        )
+        self.create_subscription(JointState, "joint_command", self._on_command, latest)
+        self.create_subscription(
+            JointState, "joint_velocity_in", lambda m: self.requested(m.header.stamp), latest
+        )
+
+    def _on_command(self, command: Any) -> None:
+        values = np.array(command.velocity if self._by_velocity else command.position)
+        if len(values) == len(self._joints) and np.isfinite(values).all():
+            self._command = values
+        self.answered(command.header.stamp)
+
+
+NODE = ArmSimulatorNode

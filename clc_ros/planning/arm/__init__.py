@@ -1,0 +1,1 @@
+"""Planning in the joint space of a serial arm."""

@@ -1,0 +1,130 @@
+"""The arm in MuJoCo."""
+
+import math
+from collections.abc import Iterator
+
+import mujoco
+import numpy as np
+
+from clc_ros.core.schema import Array
+from clc_ros.core.world import Box, Shape, World
+from clc_ros.reflex.arm import ArmEnvelope
+from clc_ros.sim.arm import simulator
+from clc_ros.sim.arm.model import Solid, xyz_rpy
+from clc_ros.sim.arm.simulator import PERIOD, PHYSICS_STEP, ArmSimulator, kind_of
+from clc_ros.sim.simulator import only_moved, render
+
+_RANGE_NOISE = 0.001  # m
+
+
+class ArmSandbox(ArmSimulator):
+    def __init__(
+        self, envelope: ArmEnvelope, world: World, start: Array | None = None, seed: int = 0
+    ) -> None:
+        super().__init__(envelope, world, start, seed)
+        self._obstacles: dict[str, Shape] = {}
+        self._parts = {name: Solid.of(name, shape) for name, shape in world.parts.items()}
+        self._loose = dict(self._parts)  # Each at its pose in the world when the model was built.
+        self._in_tool: Solid | None = None
+        self._build()
+
+    def set_obstacle(self, name: str, shape: Shape | None) -> None:
+        old = self._obstacles.pop(name, None)
+        self._obstacles |= {name: shape} if shape else {}
+        if old and shape and only_moved(old, shape):
+            self._move(name, shape)
+        elif old or shape:
+            self._note_parts()
+            self._build()
+
+    def close(self) -> None:
+        self._in_flight.clear()
+
+    def _advance(self, velocity: Array) -> Iterator[tuple[int | str, int | str]]:
+        model, data, order = self._model, self._data, self.model.order
+        data.ctrl[order] = velocity
+        for _ in range(round(PERIOD / PHYSICS_STEP)):
+            mujoco.mj_step(model, data)
+            for a, b in data.contact.geom.tolist() if data.ncon else ():
+                yield self._kinds[a], self._kinds[b]
+        mujoco.mj_kinematics(model, data)
+        self.true_joints, self.true_velocity = data.qpos[order], data.qvel[order]
+
+    def _scan(self) -> Array:
+        assert self.camera is not None
+        # Each scan is shifted by part of a pixel, so that nothing hides between the rays for long.
+        count, half = simulator.CAMERA_RAYS, math.tan(simulator.CAMERA_VIEW / 2)
+        across, up = (half * (2 * (np.arange(count) + x) / count - 1) for x in self._rng.random(2))
+        rays = np.stack(np.broadcast_arrays(1.0, across[:, None], up), axis=-1).reshape(-1, 3)
+        rays = (rays / np.linalg.norm(rays, axis=1, keepdims=True)) @ self.camera[:3, :3].T
+        origin = self.camera[:3, 3].copy()
+        geoms, ranges = np.empty(len(rays), np.int32), np.empty(len(rays))
+        mujoco.mj_multiRay(
+            *(self._model, self._data, origin, rays.ravel(), None, True, -1),
+            *(geoms, ranges, None, len(rays), mujoco.mjMAXVAL),
+        )
+        noisy = ranges + _RANGE_NOISE * self._rng.standard_normal(len(rays))
+        cloud: Array = (origin + rays * noisy[:, None])[ranges > 0]
+        return cloud
+
+    def _tool_pose(self) -> Array:
+        return self._pose(self._tool)
+
+    def _part_pose(self, name: str) -> Array:
+        if name not in self._loose and self._in_tool:
+            return self._tool_pose() @ self._in_tool.pose
+        return self._pose(self._model.body(f"part_{name}").id)
+
+    def _place_part(self, name: str, part: Solid | None) -> None:
+        self._note_parts()
+        self._loose.pop(name, None)
+        self._loose |= {name: part} if part else {}
+        self._build()
+
+    def _take_hold(self, name: str) -> None:
+        self._note_parts()
+        part = self._loose.pop(name)
+        self._in_tool = part.placed(np.linalg.inv(self._tool_pose()) @ part.pose)
+        self._build()
+
+    def _let_go(self, name: str) -> None:
+        part, self._in_tool = self._parts[name].placed(self._part_pose(name)), None
+        self._place_part(name, part)
+
+    def _note_parts(self) -> None:
+        self._loose = {
+            name: each.placed(self._part_pose(name)) for name, each in self._loose.items()
+        }
+
+    def _pose(self, body: int) -> Array:
+        pose = np.eye(4)
+        pose[:3, :3], pose[:3, 3] = self._data.xmat[body].reshape(3, 3), self._data.xpos[body]
+        return pose
+
+    def _move(self, name: str, shape: Shape) -> None:
+        (index,) = self._model.body(f"unmapped_{name}").mocapid
+        half = shape.yaw / 2 if isinstance(shape, Box) else 0.0
+        self._data.mocap_pos[index] = shape.center
+        self._data.mocap_quat[index] = math.cos(half), 0.0, 0.0, math.sin(half)
+
+    def _build(self) -> None:
+        text = render(
+            "arm.xml.j2",
+            model=self.model,
+            world=self.world,
+            parts=self._loose,
+            held=self._in_tool,
+            obstacles=self._obstacles,
+            step=PHYSICS_STEP,
+            xyz_rpy=xyz_rpy,
+            identity=np.eye(4),
+        )
+        model = self._model = mujoco.MjModel.from_xml_string(text)
+        data = self._data = mujoco.MjData(model)
+        self._tool = model.body(f"body_{self.model.tool_body}").id
+        self._kinds = [kind_of(model.body(body).name) for body in model.geom_bodyid]
+        data.qpos[self.model.order] = self.true_joints
+        data.qvel[self.model.order] = self.true_velocity
+        for name, shape in self._obstacles.items():
+            self._move(name, shape)
+        mujoco.mj_forward(model, data)
