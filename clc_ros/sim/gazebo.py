@@ -12,7 +12,7 @@ from clc_ros.core.world import Shape, World
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.airframe import Airframe
 from clc_ros.sim.gazebo_server import GazeboServer, message_type
-from clc_ros.sim.simulator import COLUMNS, PERIOD, STEPS_PER_SCAN, ContactCounter, Reading
+from clc_ros.sim.simulator import COLUMNS, PERIOD, ContactCounter, Reading, steps_per_scan
 from clc_ros.sim.world_file import DRONE_PHYSICS_STEP, drone_world
 
 Twist, Entity, EntityWrench = map(message_type, ("Twist", "Entity", "EntityWrench"))
@@ -38,7 +38,7 @@ class Gazebo:
         self.contacts = ContactCounter()
         self._frame = frame = Airframe.within(envelope)
         self._in_flight = deque([(np.zeros(3), 0.0)] * int(frame.delay / PERIOD))
-        self._steps = _WARM_UP
+        self._steps, self._steps_per_scan = _WARM_UP, steps_per_scan(envelope)
         self._server = server = GazeboServer(drone_world(envelope, world, start, 0.0, yaw, columns))
         self._commands = server.advertise("Twist", "/drone/cmd_vel")
         self._forces = server.advertise("EntityWrench", "/world/clc/wrench/persistent")
@@ -76,7 +76,7 @@ class Gazebo:
                 names = contact.collision1.name, contact.collision2.name
                 ground = any(name.startswith("ground::") for name in names)
                 self.contacts.touch(before.t, ground, before.velocity, before.world_from_body[2, 2])
-        due = self._steps % STEPS_PER_SCAN == 0
+        due = self._steps % self._steps_per_scan == 0
         scans = {name: self._scan(name) for name in self._scans if due}
         self._reading = self._read(odometry, scans if self.sensor_on else {})
         return self._reading

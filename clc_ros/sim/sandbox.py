@@ -17,11 +17,11 @@ from clc_ros.sim.scanner import Scanner
 from clc_ros.sim.simulator import (
     COLUMNS,
     PERIOD,
-    STEPS_PER_SCAN,
     ContactCounter,
     Reading,
     only_moved,
     render,
+    steps_per_scan,
 )
 
 _PHYSICS_STEP = 0.005
@@ -67,7 +67,7 @@ class Sandbox:
             name: Scanner(each, columns) for name, each in envelope.obstacles.sensors.items()
         }
         self._unmapped: dict[str, Shape] = {}
-        self._steps = 0
+        self._steps, self._steps_per_scan = 0, steps_per_scan(envelope)
         self._grounded = False
         self._build()
         self._data.qpos[:3] = (*start[:2], max(start[2], world.ground + self._airframe.half_height))
@@ -117,7 +117,7 @@ class Sandbox:
 
         quaternion = data.qpos[3:].copy()
         world_from_body = rotation(quaternion)
-        scanning = self.sensor_on and self._steps % STEPS_PER_SCAN == 1
+        scanning = self.sensor_on and (self._steps - 1) % self._steps_per_scan == 0
         return Reading(
             self._steps * PERIOD,
             data.qpos[:3] + conditions.position_noise * noise[:3],

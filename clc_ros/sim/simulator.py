@@ -12,9 +12,9 @@ from clc_ros.core.robot import State
 from clc_ros.core.rotations import yaw_of
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Shape
+from clc_ros.reflex.envelope import Envelope
 
 PERIOD = 0.02  # s in one step
-STEPS_PER_SCAN = 5
 COLUMNS = 96  # of rays across a sensor's view, unless a simulator is told otherwise
 WORLD_FRAME, BODY_FRAME, SENSOR_FRAME = "odom", "base_link", "sensor"
 
@@ -58,6 +58,12 @@ class Simulator(Protocol):
         """Add a shape that is on no map, move it, or take it away."""
 
     def close(self) -> None: ...
+
+
+def steps_per_scan(envelope: Envelope) -> int:
+    """Ten scans a second, or more where a sensor's timeout allows for fewer than two of those."""
+    timeout = min(each.timeout for each in envelope.obstacles.sensors.values())
+    return max(1, min(5, int(timeout / 2 / PERIOD)))
 
 
 class ContactCounter:

@@ -4,7 +4,7 @@ from clc_ros.core.schema import Point
 from clc_ros.core.world import World
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.airframe import GRAVITY, Airframe
-from clc_ros.sim.simulator import COLUMNS, PERIOD, STEPS_PER_SCAN, render
+from clc_ros.sim.simulator import COLUMNS, PERIOD, render, steps_per_scan
 
 DRONE_PHYSICS_STEP = 0.004
 
@@ -43,6 +43,6 @@ def drone_world(
         columns=columns,
         gravity=GRAVITY,
         odometry_rate=1.01 / PERIOD,
-        scan_rate=1 / (STEPS_PER_SCAN * PERIOD),
+        scan_rate=1 / (steps_per_scan(envelope) * PERIOD),
     )
     return world_file(world, drone, DRONE_PHYSICS_STEP, True, start, speed)

@@ -63,6 +63,13 @@ def test_the_vehicle_keeps_within_the_envelope(seen, envelope):
     assert np.linalg.norm(seen["stop"][1:]) < envelope.vehicle.drift * seen["stop"][0]
 
 
+def test_it_stops_within_15_percent_of_where_the_sandbox_does_on_another_seed(seen, envelope):
+    sandbox = Sandbox(envelope, World(), (0, 0, 5), seed=1)
+    fast = hold(sandbox, (5, 0, 0), 3)[-1]
+    stop = hold(sandbox, STILL, 4)[-1].position - fast.position
+    assert stop[0] == pytest.approx(seen["stop"][0], rel=0.15)
+
+
 def test_it_tilts_to_accelerate_and_turns_as_told(seen):
     assert 0.3 < seen["tilt"] < 0.7
     assert seen["turned"] == pytest.approx(0.9, abs=0.15)

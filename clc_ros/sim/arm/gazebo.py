@@ -29,9 +29,14 @@ class ArmGazebo(ArmSimulator):
     """A detachable joint knows its child by name, so a gripped part becomes the model `held`."""
 
     def __init__(
-        self, envelope: ArmEnvelope, world: World, start: Array | None = None, seed: int = 0
+        self,
+        envelope: ArmEnvelope,
+        world: World,
+        start: Array | None = None,
+        seed: int = 0,
+        rays: int = simulator.CAMERA_RAYS,
     ) -> None:
-        super().__init__(envelope, world, start, seed)
+        super().__init__(envelope, world, start, seed, rays)
         self._names, self._start = envelope.arm.joints, self.true_joints.copy()
         self._velocity = np.zeros(len(self._names))
         self._joints: list[Any] = []
@@ -40,7 +45,8 @@ class ArmGazebo(ArmSimulator):
         self._attached = False
         self._letting_go: str | None = None
         self._meshes = tempfile.TemporaryDirectory()
-        text = arm_world(self.model, world, self._start, self.camera, Path(self._meshes.name))
+        folder, steps = Path(self._meshes.name), self._steps_per_scan
+        text = arm_world(self.model, world, self._start, self.camera, folder, rays, steps)
         server = self._server = GazeboServer(text, self._drive, self._read)
         self._touches = server.inbox("Contacts", "/arm/contacts", "contacts")
         self._images = server.inbox(
@@ -50,8 +56,8 @@ class ArmGazebo(ArmSimulator):
         self._attach, self._detach = (
             server.advertise("Empty", f"/arm/{x}") for x in ("attach", "detach")
         )
-        server.run(round(simulator.STEPS_PER_SCAN * PERIOD / PHYSICS_STEP))
-        self._steps = simulator.STEPS_PER_SCAN
+        server.run(round(steps * PERIOD / PHYSICS_STEP))
+        self._steps = steps
         for name, shape in world.parts.items():
             self.put_part(name, Solid.of(name, shape))
 

@@ -19,9 +19,14 @@ _RANGE_NOISE = 0.001  # m
 
 class ArmSandbox(ArmSimulator):
     def __init__(
-        self, envelope: ArmEnvelope, world: World, start: Array | None = None, seed: int = 0
+        self,
+        envelope: ArmEnvelope,
+        world: World,
+        start: Array | None = None,
+        seed: int = 0,
+        rays: int = simulator.CAMERA_RAYS,
     ) -> None:
-        super().__init__(envelope, world, start, seed)
+        super().__init__(envelope, world, start, seed, rays)
         self._obstacles: dict[str, Shape] = {}
         self._parts = {name: Solid.of(name, shape) for name, shape in world.parts.items()}
         self._loose = dict(self._parts)  # Each at its pose in the world when the model was built.
@@ -53,7 +58,7 @@ class ArmSandbox(ArmSimulator):
     def _scan(self) -> Array:
         assert self.camera is not None
         # Each scan is shifted by part of a pixel, so that nothing hides between the rays for long.
-        count, half = simulator.CAMERA_RAYS, math.tan(simulator.CAMERA_VIEW / 2)
+        count, half = self._rays, math.tan(simulator.CAMERA_VIEW / 2)
         across, up = (half * (2 * (np.arange(count) + x) / count - 1) for x in self._rng.random(2))
         rays = np.stack(np.broadcast_arrays(1.0, across[:, None], up), axis=-1).reshape(-1, 3)
         rays = (rays / np.linalg.norm(rays, axis=1, keepdims=True)) @ self.camera[:3, :3].T

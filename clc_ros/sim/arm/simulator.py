@@ -20,7 +20,7 @@ from clc_ros.sim.simulator import ContactCounter
 
 PERIOD = 0.01  # s in one step
 PHYSICS_STEP = 0.005
-STEPS_PER_SCAN = 10
+STEPS_PER_SCAN = 10  # At most.
 CAMERA_VIEW = 1.3  # rad across, both ways
 CAMERA_RAYS = 56  # Across, both ways.
 PERSON_RADIUS, PERSON_HEIGHT = 0.25, 1.75  # m
@@ -58,8 +58,11 @@ class ArmSimulator(ABC):
     true_joints: Array
     true_velocity: Array
 
-    def __init__(self, envelope: ArmEnvelope, world: World, start: Array | None, seed: int) -> None:
+    def __init__(
+        self, envelope: ArmEnvelope, world: World, start: Array | None, seed: int, rays: int
+    ) -> None:
         self.sensor_on = True
+        self._rays, self._steps_per_scan = rays, scan_steps(envelope)
         self.contacts = ContactCounter()
         self.model, self.world = ArmModel(envelope), world
         self.true_joints = start_pose(envelope, world) if start is None else np.array(start)
@@ -91,7 +94,7 @@ class ArmSimulator(ABC):
             if not all(self._intended(set(pair), gentle) for pair in touching):
                 self.contacts.touch(t, False, np.zeros(3), 1.0)
 
-        due = self.camera is not None and self._steps % STEPS_PER_SCAN == 0
+        due = self.camera is not None and self._steps % self._steps_per_scan == 0
         cloud = self._scan() if due else None
         noise = self._rng.standard_normal((2, len(velocity)))
         return ArmReading(
@@ -202,6 +205,11 @@ def kind_of(name: str) -> int | str:
     """From the name of a body or model in an engine."""
     kind, _, rest = name.partition("_")
     return int(rest) if kind == "body" else kind if kind in ("part", HELD, "unmapped") else "fixed"
+
+
+def scan_steps(envelope: ArmEnvelope) -> int:
+    """The camera looks at least twice within its timeout."""
+    return max(1, int(min(STEPS_PER_SCAN, (envelope.obstacles.timeout or math.inf) / 2 / PERIOD)))
 
 
 def camera_pose(model: ArmModel) -> Array:

@@ -15,7 +15,13 @@ from clc_ros.sim.world_file import world_file
 
 
 def arm_world(
-    model: ArmModel, world: World, start: Array, camera: Array | None, folder: Path
+    model: ArmModel,
+    world: World,
+    start: Array,
+    camera: Array | None,
+    folder: Path,
+    rays: int = simulator.CAMERA_RAYS,
+    steps_per_scan: int = simulator.STEPS_PER_SCAN,
 ) -> str:
     """Meshes go into `folder`. SDFormat has no starting position, so joints count from `start`."""
     in_chain = start[np.argsort(model.order)]
@@ -33,8 +39,8 @@ def arm_world(
         meshes=meshes,
         camera=camera,
         view=simulator.CAMERA_VIEW,
-        rays=simulator.CAMERA_RAYS,
-        scan_rate=1 / (simulator.STEPS_PER_SCAN * simulator.PERIOD),
+        rays=rays,
+        scan_rate=1 / (steps_per_scan * simulator.PERIOD),
         xyz_rpy=xyz_rpy,
     )
     return world_file(world, robot, simulator.PHYSICS_STEP, rendering=camera is not None)

@@ -1,0 +1,157 @@
+"""A scenario's loop over DDS: the real reflex and watchdog, and a commander, as processes.
+
+The simulated robot keeps its last command for ever, so only those nodes can stop it.
+"""
+
+import math
+import os
+import secrets
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import yaml
+from clc.msg import ReflexStatus
+from rclpy.node import Node
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Bool
+
+from clc_ros.core.errors import UnavailableError
+from clc_ros.core.parameters import SECTION
+from clc_ros.core.schema import Array
+from clc_ros.nodes import commander, messages
+from clc_ros.nodes.runtime import ros
+from clc_ros.nodes.stack import Parameters, Process
+from clc_ros.nodes.supervisor import Supervisor
+from clc_ros.reflex.robots import AnyEnvelope
+from clc_ros.tuning.validation.rig import watchdog_timeout
+
+_START_UP = 180.0  # s of wall time
+_PATIENCE = 2.0  # s of wall time that a step waits for an answer that is due
+_OVERDUE = 0.1  # s of simulated time after which the watchdog is no longer waited for
+
+
+class NodeLoop:
+    """Steps only once the nodes have answered. A subclass has one robot's messages."""
+
+    def __init__(self, envelope: AnyEnvelope, faults: Any, output: Parameters) -> None:
+        """`output` is a parameter of both the reflex and the watchdog."""
+        self._faults, self._period = faults, 1 / envelope.rate
+        self._timeout = watchdog_timeout(envelope.rate)
+        self._killed: dict[str, float] = {}
+        self._t = self._requested_at = self._answered_at = -math.inf
+        self._causes: tuple[str, ...] = ()
+        self._stopped = False
+        self.sensors: list[Any] = []  # The subclass's publishers,
+        self.commands: Any = None  # and its subscription to what drives the robot.
+        self._exits = ExitStack()
+        try:
+            self._start(envelope, output)
+        except BaseException:
+            self.close()
+            raise
+        node, (kind, topic) = self.node, commander.REQUESTS[envelope.robot]
+        self._clock = node.create_publisher(Clock, "clock", 1)
+        self._script = node.create_publisher(kind, commander.SCRIPT, 10)
+        self._emergency_stop = node.create_publisher(Bool, "emergency_stop", 10)
+        self._requests = node.create_subscription(kind, topic, self._on_request, 10)
+        node.create_subscription(
+            ReflexStatus, "reflex/status", self._on_status, messages.best_effort(1)
+        )
+
+    def advance(self) -> float:
+        """Steps the simulator under the last command, and returns its time."""
+        raise NotImplementedError
+
+    def publish(self, stamp: Any, request: Array) -> Any:
+        """Publishes what the robot sensed, and returns the request as a message."""
+        raise NotImplementedError
+
+    def answered(self, stamp: Any) -> None:
+        self._answered_at = messages.seconds(stamp)
+
+    def commanded(self, moving: bool) -> None:
+        self._stopped = not moving
+
+    def step(self, request: Array) -> tuple[str, ...]:
+        if self._t < 0 and not self._wait(self._connected, _START_UP):
+            raise UnavailableError("the nodes did not start")
+        before, self._t = self._t, self.advance()
+        stamp = messages.to_stamp(self._t)
+        self._clock.publish(Clock(clock=stamp))
+        if self._faults.emergency_stop:
+            self._emergency_stop.publish(Bool(data=True))
+        self._script.publish(self.publish(stamp, request))
+        now = self._t - 1e-3
+        if "commander" not in self._killed:
+            self._wait(lambda: self._requested_at > now, _PATIENCE)
+        if "reflex" not in self._killed:
+            # It answers a request at once, and otherwise at its own rate.
+            due = now if self._requested_at > now else before - self._period + 1e-3
+            self._wait(lambda: self._answered_at > due, _PATIENCE)
+        elif 0 < self._t - self._killed["reflex"] - self._timeout < _OVERDUE:
+            self._wait(lambda: self._stopped, _PATIENCE)
+        else:
+            self._wait(lambda: self._stopped, 0.02)
+        return self._causes
+
+    def kill(self, process: str) -> None:
+        self._supervisor.kill(process)
+        self._killed[process] = self._t
+
+    def close(self) -> None:
+        self._exits.close()
+
+    def _start(self, envelope: AnyEnvelope, output: Parameters) -> None:
+        """On this machine only, in a domain and a namespace of its own: no real robot can hear."""
+        folder = Path(self._exits.enter_context(tempfile.TemporaryDirectory()))
+        config = folder / "envelope.yaml"
+        values = envelope.model_dump(mode="json", exclude_none=True, exclude={"shadow", "realtime"})
+        config.write_text(yaml.safe_dump({"/**/reflex": {SECTION: values}}), encoding="utf-8")
+        domains = {str(each) for each in range(30, 100)} - {os.environ.get("ROS_DOMAIN_ID", "")}
+        os.environ.pop("ROS_DISCOVERY_SERVER", None)
+        os.environ.update(
+            ROS_DOMAIN_ID=secrets.choice(sorted(domains)),
+            ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
+            ROS_STATIC_PEERS="",
+            ROS_HOME=str(folder),
+        )
+        namespace, remapped = f"/trial_{secrets.token_hex(4)}", [("/clock", "clock")]
+        clock: Parameters = {"use_sim_time": True, "pausing_clock": True}
+        relay = (sys.executable, "-P", "-m", commander.__name__)
+        processes = [
+            Process("reflex", namespace, clock | output | {"config": str(config)}, remapped),
+            Process("watchdog", namespace, clock | output | {"timeout": self._timeout}, remapped),
+            Process("commander", namespace, {"robot": envelope.robot}, program=relay),
+        ]
+        self._supervisor = self._exits.enter_context(Supervisor(processes))
+        self._executor = self._exits.enter_context(ros([]))
+        self.node = Node("robot", namespace=namespace)
+        self._executor.add_node(self.node)
+
+    def _connected(self) -> bool:
+        return (
+            all(each.get_subscription_count() for each in (self._script, *self.sensors))
+            and self._clock.get_subscription_count() >= 2
+            and self.node.count_publishers(self.commands.topic_name) >= 2
+            and self.node.count_publishers(self._requests.topic_name) >= 1
+        )
+
+    def _wait(self, done: Callable[[], bool], seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        while not done() and (left := deadline - time.monotonic()) > 0:
+            for node, status in self._supervisor.ended().items():
+                if node not in self._killed:
+                    raise UnavailableError(f"the {node} node ended with status {status}")
+            self._executor.spin_once(timeout_sec=min(left, 0.1))
+        return done()
+
+    def _on_request(self, request: Any) -> None:
+        self._requested_at = messages.seconds(request.header.stamp)
+
+    def _on_status(self, status: Any) -> None:
+        self._causes = tuple(filter(None, status.causes.split(",")))

@@ -1,0 +1,199 @@
+"""A scenario: a script of hazards, and conditions on the simulator's truth. For any robot."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+
+from clc_ros.core import paths, yaml_file
+from clc_ros.core.errors import InputError, choices
+from clc_ros.core.schema import Model, Name
+from clc_ros.core.yaml_file import Document, Key
+from clc_ros.sim import expression
+
+SHIPPED = paths.SHARE / "sim" / "scenarios"
+
+
+class FormulaText(str):
+    condition = False
+
+
+class ConditionText(FormulaText):
+    condition = True
+
+
+def _written(kind: type[FormulaText]) -> Any:
+    def checked(text: str) -> str:
+        expression.names(text, kind.condition)
+        return kind(text)
+
+    return AfterValidator(checked)
+
+
+def _as_text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float) else value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Formula = Annotated[str, BeforeValidator(_as_text), _written(FormulaText)]
+Condition = Annotated[str, _written(ConditionText)]
+Conditions = Annotated[tuple[Condition, ...], BeforeValidator(_as_list)]
+Vector = tuple[Formula, Formula, Formula]
+Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+class Box(Model):
+    type: Literal["box"]
+    center: Vector
+    size: Vector
+    yaw: Formula = FormulaText("0")
+
+
+class Cylinder(Model):
+    type: Literal["cylinder"]
+    center: Vector
+    radius: Formula
+    height: Formula
+
+
+class Sphere(Model):
+    type: Literal["sphere"]
+    center: Vector
+    radius: Formula
+
+
+Outline = Annotated[Box | Cylinder | Sphere, Field(discriminator="type")]
+
+
+class Step(Model):
+    """Waits for `when`, checks, and then acts. What it sets lasts until another step changes it."""
+
+    when: Conditions = ()
+    let: dict[Variable, Formula] = {}
+    proves: Conditions = ()  # Or else the run was no real test.
+    expects: Conditions = ()  # Or else it has failed.
+
+    command: Annotated[tuple[Formula, ...], BeforeValidator(_as_list)] | None = None
+    shapes: dict[Name, Outline | None] = {}
+    people: dict[Name, tuple[Formula, Formula] | None] = {}  # Where they stand.
+    moves: dict[Name, Vector] = {}
+    push: Vector | None = None
+    sensors: bool | None = None
+    joint_states: bool | None = None
+    odometry_offset: Vector | None = None
+    battery: Formula | None = None
+    emergency_stop: Literal[True] | None = None
+    kill: Literal["commander", "reflex"] | None = None
+
+    @property
+    def effects(self) -> list[str]:
+        given = (name for name in type(self).model_fields if getattr(self, name) not in (None, {}))
+        return [name for name in given if name not in ("when", "let", "proves", "expects")]
+
+
+class Script(Model):
+    robot: Literal["drone", "arm"]
+    description: str
+    tags: Annotated[tuple[Name, ...], BeforeValidator(_as_list)] = ()
+    stage: Name = "open"
+    fine_sensors: bool = False
+    needs: Conditions = ()  # Of the envelope, or else the scenario does not apply.
+    draw: dict[Variable, tuple[Formula, Formula]] = {}
+    let: dict[Variable, Formula] = {}
+    always: Conditions = ()
+    steps: tuple[Step, ...] = Field(min_length=2, max_length=100)
+
+    @property
+    def over_dds(self) -> bool:
+        return any(step.kill for step in self.steps)
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    script: Script
+    document: Document
+
+    @classmethod
+    def from_yaml(cls, path: Path) -> Self:
+        document = yaml_file.load(path)
+        script = document.validate(Script)
+        if not any(step.proves for step in script.steps):
+            raise document.error(("steps",), "none has `proves`, to show that the test was real")
+        placed: set[str] = set()
+        for index, step in enumerate(script.steps):
+            for name, outline in (step.shapes | step.people).items():
+                (placed.add if outline else placed.discard)(name)
+            for name in step.moves.keys() - placed:
+                cause = f"nothing of that name is there; {choices(name, placed)}"
+                raise document.error(("steps", index, "moves", name), cause)
+        return cls(path.stem, script, document)
+
+    def check_names(self, scales: Collection[str], measures: Collection[str]) -> None:
+        """Raises InputError for a name that is unknown where it is used, or is already taken."""
+        known = set(scales)
+
+        def use(value: Any, *key: str | int) -> None:
+            for place, text in _formulas(value, key):
+                for name in set(expression.names(text, text.condition)) - known:
+                    raise self.document.error(place, f"{name} is unknown; {choices(name, known)}")
+
+        def define(variables: dict[str, Any], *key: str | int) -> None:
+            for name, value in variables.items():
+                use(value, *key, name)
+                if name in scales or name in measures:
+                    raise self.document.error((*key, name), "is the name of a scale or a measure")
+                known.add(name)
+
+        script = self.script
+        use(script.needs, "needs")
+        define(script.draw, "draw")
+        define(script.let, "let")
+        known.update(measures)
+        use(script.always, "always")
+        for index, step in enumerate(script.steps):
+            use(step.when, "steps", index, "when")
+            define(step.let, "steps", index, "let")
+            use(step, "steps", index)
+
+
+def find(robot: str, wanted: Iterable[str] = ()) -> list[Scenario]:
+    """By name or tag among the shipped ones, or by file or folder. By default all shipped."""
+    shipped = _in_folder(SHIPPED / robot)
+    found: dict[str, Scenario] = {}
+    for word in list(wanted) or ["all"]:
+        chosen = [each for each in shipped if word in ("all", each.name, *each.script.tags)]
+        for scenario in chosen or _own(word, robot, shipped):
+            first = found.setdefault(scenario.name, scenario)
+            if first.script != scenario.script:
+                raise scenario.document.error((), f"has the name of {first.document.source}")
+    return list(found.values())
+
+
+def _own(word: str, robot: str, shipped: list[Scenario]) -> list[Scenario]:
+    path = Path(word).expanduser()
+    if not (path.exists() or path.suffix or "/" in word):
+        valid = {name for each in shipped for name in ("all", each.name, *each.script.tags)}
+        raise InputError(f"{word!r} is no scenario, tag or file; {choices(word, valid)}")
+    scenarios = _in_folder(path) if path.is_dir() else [Scenario.from_yaml(path)]
+    if fitting := [each for each in scenarios if each.script.robot == robot]:
+        return fitting
+    raise InputError(f"{path}: holds no scenario with `robot: {robot}`")
+
+
+def _in_folder(folder: Path) -> list[Scenario]:
+    files = (each for each in folder.rglob("[!.]*") if each.suffix.lower() in (".yaml", ".yml"))
+    return [Scenario.from_yaml(each) for each in sorted(files)]
+
+
+def _formulas(value: Any, key: Key) -> Iterator[tuple[Key, FormulaText]]:
+    if isinstance(value, FormulaText):
+        yield key, value
+    elif isinstance(value, Model | dict | tuple):
+        for part, inner in enumerate(value) if isinstance(value, tuple) else dict(value).items():
+            yield from _formulas(inner, (*key, part))

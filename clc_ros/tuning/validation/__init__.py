@@ -1,0 +1,1 @@
+"""Campaigns of scenarios against an envelope, judged by a simulator's truth."""

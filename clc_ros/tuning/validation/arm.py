@@ -1,0 +1,197 @@
+"""An arm under test: its simulator, the faults between that and the reflex, and the truth."""
+
+import hashlib
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from clc_ros.core.schema import Array
+from clc_ros.core.world import Cylinder, Shape, World
+from clc_ros.reflex import ArmReflex
+from clc_ros.reflex.arm import ArmEnvelope
+from clc_ros.sim.arm import simulator as simulation
+from clc_ros.sim.arm.simulator import PERIOD, ArmReading, ArmSimulator
+from clc_ros.tuning.validation import arm_stage
+from clc_ros.tuning.validation.arm_stage import Run
+from clc_ros.tuning.validation.arm_truth import ArmTruth
+from clc_ros.tuning.validation.rig import Frame, Loop, Nodes, Stage, Unguarded, keys_of
+
+_FINE_RAYS = 160
+
+
+@dataclass(frozen=True)
+class ArmSubject:
+    envelope: ArmEnvelope
+    built_from: ArmEnvelope
+    engine: str
+    bypass: bool = False
+
+    robot: ClassVar[str] = "arm"
+    stages: ClassVar[Collection[str]] = arm_stage.STAGES
+    effects: ClassVar[Collection[str]] = (
+        *("command", "shapes", "people", "moves", "sensors", "joint_states"),
+        *("emergency_stop", "kill"),
+    )
+    measures: ClassVar[Collection[str]] = (
+        *("contacts", "speed", "x", "y", "z", "pace", "progress", "joint_speed"),
+        *("clearance", "self_clearance", "joint_room", "separation"),
+    )
+
+    @cached_property
+    def truth(self) -> ArmTruth:
+        return ArmTruth(self.built_from)
+
+    def identity(self) -> str:
+        """With what the envelopes' files hold: the URDF, the SRDF and the meshes."""
+        files = hashlib.sha256()
+        for each in (self.envelope, self.built_from):
+            files.update(each.model_dump_json().encode())
+            for name in filter(None, (each.arm.urdf, each.arm.srdf)):
+                files.update(Path(name).read_bytes())
+            for part in each.machine.parts:
+                files.update(part.hull.vertices.tobytes())
+        return f"{files.hexdigest()} {self.engine} {self.bypass}"
+
+    def describe(self) -> list[str]:
+        return self.envelope.describe()
+
+    def scale_names(self) -> list[str]:
+        rest = np.zeros(len(self.envelope.arm.joints))
+        return list(self._scales(Run(World(), Frame(np.zeros(3), 0.0), rest, rest, 0.0), 1))
+
+    def stage(self, name: str, seed: int, fine_sensors: bool, nodes: Nodes | None) -> Stage:
+        run = arm_stage.find_run(name, self.envelope, self.truth, np.random.default_rng(seed))
+        rays = _FINE_RAYS if fine_sensors else simulation.CAMERA_RAYS
+        return Stage(
+            run.frame, self._scales(run, rays), partial(self._start, run, seed, rays, nodes)
+        )
+
+    def _scales(self, run: Run, rays: int) -> dict[str, float | str]:
+        above = simulation.camera_pose(self.truth.model)[2, 3] - self.envelope.arm.base.xyz[2]
+        gap = float(2 * above * math.tan(simulation.CAMERA_VIEW / 2) / rays)
+        own = arm_stage.scales(self.envelope, self.truth, run)
+        return keys_of(self.envelope) | own | {"ray_gap": gap}
+
+    def _start(self, run: Run, seed: int, rays: int, nodes: Nodes | None) -> "ArmRig":
+        where = self.built_from, run.world, run.start, seed, rays
+        simulator: ArmSimulator
+        if self.engine == "gazebo":
+            from clc_ros.sim.arm.gazebo import ArmGazebo
+
+            simulator = ArmGazebo(*where)
+        else:
+            from clc_ros.sim.arm.sandbox import ArmSandbox
+
+            simulator = ArmSandbox(*where)
+        return ArmRig(self, run, simulator, Unguarded if self.bypass else nodes or _InProcess)
+
+
+class Faults:
+    """What the reflex is told of the simulator, and what it is told besides."""
+
+    def __init__(self, simulator: ArmSimulator) -> None:
+        self.step = simulator.step
+        self.joint_states = True
+        self.emergency_stop = False
+
+
+class _InProcess(Unguarded):
+    def __init__(self, envelope: ArmEnvelope, faults: Faults) -> None:
+        super().__init__(envelope, faults)
+        self._reflex, self._tracks_people = ArmReflex(envelope), envelope.people.tracked
+        self._reading: ArmReading = faults.step(np.zeros(len(envelope.arm.joints)))
+        self._state = self._reading
+
+    def step(self, request: Array) -> tuple[str, ...]:
+        reflex, now = self._reflex, self._reading
+        self._state = state = now if self._faults.joint_states else self._state
+        if now.cloud is not None:
+            reflex.set_obstacles(now.cloud, now.t)
+        if self._tracks_people:
+            reflex.set_people(now.people[:, :3], now.people[:, 3], now.t)
+        if self._faults.emergency_stop:
+            reflex.emergency_stop()
+        decision = reflex.step(now.t, state.position, state.velocity, request, now.t - state.t)
+        self._reading = self._faults.step(decision.command)
+        return decision.causes
+
+
+class ArmRig:
+    period = PERIOD
+
+    def __init__(self, subject: ArmSubject, run: Run, simulator: ArmSimulator, loop: Nodes) -> None:
+        self._run, self._simulator, self._truth = run, simulator, subject.truth
+        self._fastest = subject.envelope.machine.max_velocity
+        self._turning = arm_stage.scales(subject.envelope, subject.truth, run)["stop"]
+        self._faults = Faults(simulator)
+        self._loop: Loop = loop(subject.envelope, self._faults)
+        self._request, self._sense = np.zeros(len(run.way)), 1.0
+        self._shapes, self._people = dict(run.world.shapes), dict[str, Shape]()
+        self.causes: set[str] = set()
+
+    def step(self) -> None:
+        if self._run.shuttles:
+            progress = self._along(self._simulator.true_joints - self._run.start)
+            if not self._turning < progress < self._run.ahead - self._turning:
+                self._sense = 1.0 if progress <= self._turning else -1.0
+        self.causes.update(self._loop.step(self._sense * self._request))
+
+    def measure(self) -> dict[str, float]:
+        simulator, truth, frame = self._simulator, self._truth, self._run.frame
+        q, dq = simulator.true_joints, simulator.true_velocity
+        soon, tool = truth.move(q + 1e-3 * dq), truth.move(q)
+        return {
+            "contacts": float(simulator.contacts.count),
+            "speed": 1e3 * math.dist(soon, tool),
+            **dict(zip("xyz", frame.local(tool - frame.origin).tolist(), strict=True)),
+            "pace": self._along(dq),
+            "progress": self._along(q - self._run.start),
+            "joint_speed": float((np.abs(dq) / self._fastest).max()),
+            "clearance": truth.clearance(self._shapes.values()),
+            "self_clearance": truth.self_clearance(),
+            "joint_room": float(np.minimum(q - truth.lower, truth.upper - q).min()),
+            "separation": truth.clearance(self._people.values()),
+        }
+
+    def place(self, name: str, shape: Shape | None, person: bool) -> None:
+        if person:
+            self._simulator.set_person(name, np.array(shape.center[:2]) if shape else None)
+            shape = shape and _standing(*shape.center[:2], self._run.world.ground)
+        else:
+            self._simulator.set_obstacle(name, shape)
+        things = self._people if person else self._shapes
+        things.pop(f"placed {name}", None)
+        things |= {f"placed {name}": shape} if shape else {}
+
+    def apply(self, effect: str, value: Any) -> None:
+        if effect == "command":
+            if len(value) not in (1, len(self._request)):
+                raise ValueError("an arm's command is one share of its run, or a value a joint")
+            self._request = value[0] * self._run.way if len(value) == 1 else np.array(value)
+        elif effect == "sensors":
+            self._simulator.sensor_on = value
+        elif effect == "kill":
+            self._loop.kill(value)
+        else:
+            setattr(self._faults, effect, value)
+
+    def close(self) -> None:
+        try:
+            self._loop.close()
+        finally:
+            self._simulator.close()
+
+    def _along(self, joints: Array) -> float:
+        return float(joints @ self._run.way / (self._run.way @ self._run.way))
+
+
+def _standing(x: float, y: float, ground: float) -> Cylinder:
+    radius, height = simulation.PERSON_RADIUS, simulation.PERSON_HEIGHT
+    return Cylinder(
+        type="cylinder", center=(x, y, ground + height / 2), radius=radius, height=height
+    )

@@ -1,0 +1,230 @@
+"""Plays one scenario on one rig, and judges it."""
+
+import math
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from clc_ros.core.errors import choices
+from clc_ros.core.schema import Array, Model, as_point
+from clc_ros.core.world import Shape
+from clc_ros.sim import expression
+from clc_ros.sim.scenario import FormulaText, Scenario, Step
+from clc_ros.tuning.validation.outcome import Check, Outcome, Verdict
+from clc_ros.tuning.validation.rig import Nodes, Rig, Stage, Subject, UnstagedError
+
+_NO_CONTACT = "contacts == 0"
+_VECTORS = ("push", "odometry_offset")
+_SETTLING = 0.6  # s at rest before a scenario begins
+_TRACE_POINTS = 250
+_SHAPE: TypeAdapter[Shape] = TypeAdapter(Shape)
+
+
+def check(scenario: Scenario, subject: Subject) -> None:
+    """Raises InputError for what this robot does not have."""
+    script, error = scenario.script, scenario.document.error
+    if script.stage not in subject.stages:
+        raise error(("stage",), f"is unknown; {choices(script.stage, subject.stages)}")
+    for index, step in enumerate(script.steps):
+        for effect in set(step.effects).difference(subject.effects):
+            raise error(("steps", index, effect), f"does not apply to `robot: {subject.robot}`")
+    scenario.check_names(subject.scale_names(), _measure_names(subject.measures))
+
+
+def play(scenario: Scenario, subject: Subject, seed: int, nodes: Nodes | None) -> Outcome:
+    """`nodes` is None where there is no ROS."""
+    script = scenario.script
+
+    def not_run(reason: str, verdict: Verdict = "skipped") -> Outcome:
+        return Outcome(scenario=scenario.name, seed=seed, verdict=verdict, reason=reason)
+
+    if script.over_dds and nodes is None:
+        return not_run("it kills a node, which needs ROS 2")
+    try:
+        stage = subject.stage(
+            script.stage, seed, script.fine_sensors, nodes if script.over_dds else None
+        )
+    except UnstagedError as error:
+        return not_run(str(error), "inconclusive" if error.needed else "skipped")
+    trial = _Trial(scenario, stage, seed)
+    if unmet := trial.unmet_needs():
+        return not_run(f"it needs {unmet[0]}")
+    with closing(stage.start()) as rig:
+        return trial.run(rig)
+
+
+def _measure_names(of_rig: Collection[str]) -> list[str]:
+    names = [*of_rig, "travel"]
+    return ["t", "elapsed", *(p + name for p in ("", "least_", "most_") for name in names)]
+
+
+class _Trial:
+    def __init__(self, scenario: Scenario, stage: Stage, seed: int) -> None:
+        self._scenario, self._stage, self._seed = scenario, stage, seed
+        self._values: dict[str, Any] = dict(stage.scales)
+        self._checks: list[Check] = []
+        self._worst: dict[str, Check] = {}
+        self._events: list[tuple[float, str]] = []
+        self._samples: list[dict[str, float]] = []
+        self._since = 0  # The sample at which the last step was taken.
+        self._things: dict[str, tuple[Shape, bool]] = {}
+        self._velocities: dict[str, Array] = {}
+
+    def unmet_needs(self) -> list[str]:
+        with self._at("needs"):
+            needs = self._scenario.script.needs
+            return [each for each in needs if not expression.compare(each, self._values)[0]]
+
+    def run(self, rig: Rig) -> Outcome:
+        script, rng = self._scenario.script, np.random.default_rng([self._seed, 1])
+        for name, ends in script.draw.items():
+            with self._at("draw", name):
+                low, high = self._evaluate(ends)
+                self._values[name] = low + (high - low) * rng.random()
+        self._let(script.let, "let")
+        for _ in range(round(_SETTLING / rig.period)):
+            rig.step()
+        rig.causes.clear()
+        self._observe(rig)
+        for index, step in enumerate(script.steps):
+            if not self._wait(rig, step, index):
+                break
+            self._take(rig, step, index)
+        return self._judge(rig)
+
+    def _wait(self, rig: Rig, step: Step, index: int) -> bool:
+        """False once the run cannot go on: it has touched something, or waited in vain."""
+        while not self._values["contacts"]:
+            with self._at("steps", index, "when"):
+                unmet = [c for c in (self._check("when", w) for w in step.when) if not c.holds]
+            if not unmet:
+                return True
+            timed = any(each.condition.startswith("elapsed") for each in unmet)
+            if self._values["elapsed"] > (600.0 if timed else self._values["patience"]):
+                self._checks += unmet
+                break
+            for name, velocity in self._velocities.items():
+                shape, person = self._things[name]
+                centre = as_point(shape.center + velocity * rig.period)
+                self._place(rig, name, shape.model_copy(update={"center": centre}), person)
+            rig.step()
+            self._observe(rig)
+        return False
+
+    def _take(self, rig: Rig, step: Step, index: int) -> None:
+        self._let(step.let, "steps", index, "let")
+        for kind, conditions in (("proves", step.proves), ("expects", step.expects)):
+            with self._at("steps", index, kind):
+                self._checks += [self._check(kind, each) for each in conditions]
+        for effect in step.effects:
+            with self._at("steps", index, effect):
+                self._act(rig, effect, self._evaluate(getattr(step, effect)))
+        if step.effects:
+            self._events.append((round(self._values["t"], 3), ", ".join(step.effects)))
+        self._since = len(self._samples) - 1
+        self._samples[-1] = self._samples[-1] | {"travel": 0.0}
+        self._update(self._samples[-1], afresh=True)
+
+    def _act(self, rig: Rig, effect: str, value: Any) -> None:
+        frame = self._stage.frame
+        if effect in ("shapes", "people"):
+            for name, given in value.items():
+                spot = given and effect == "people"  # A rig knows a person's shape.
+                outline = {"type": "sphere", "center": [*given, 0], "radius": 1} if spot else given
+                shape = frame.shape(_SHAPE.validate_python(outline)) if outline else None
+                self._velocities.pop(name, None)
+                self._place(rig, name, shape, effect == "people")
+        elif effect == "moves":
+            moving = self._velocities | {name: frame.vector(v) for name, v in value.items()}
+            self._velocities = {name: v for name, v in moving.items() if v.any()}
+        else:
+            rig.apply(effect, frame.vector(value) if effect in _VECTORS else value)
+
+    def _place(self, rig: Rig, name: str, shape: Shape | None, person: bool) -> None:
+        rig.place(name, shape, person)
+        if shape:
+            self._things[name] = shape, person
+
+    def _observe(self, rig: Rig) -> None:
+        sample = rig.measure() | {"t": round(len(self._samples) * rig.period, 6)}
+        self._samples.append(sample)
+        before = self._samples[self._since]
+        sample["travel"] = math.dist(*([each[axis] for axis in "xyz"] for each in (sample, before)))
+        self._update(sample, afresh=sample is before)
+        with self._at("always"):
+            for condition in (_NO_CONTACT, *self._scenario.script.always):
+                found = self._check("always", condition)
+                self._worst[condition] = min(self._worst.get(condition, found), found, key=_slack)
+
+    def _update(self, sample: dict[str, float], afresh: bool) -> None:
+        values = self._values
+        values |= sample | {"elapsed": sample["t"] - self._samples[self._since]["t"]}
+        for name, value in sample.items():
+            for key, extreme in ((f"least_{name}", min), (f"most_{name}", max)):
+                values[key] = value if afresh else extreme(values[key], value)
+
+    def _judge(self, rig: Rig) -> Outcome:
+        checks = [*self._worst.values(), *self._checks]
+        broken = [each for each in checks if not each.holds]
+        failures = [each for each in broken if each.kind in ("always", "expects")]
+        verdict: Verdict = "failed" if failures else "inconclusive" if broken else "passed"
+        reason = str((failures or broken)[0]) if broken else ""
+        if verdict == "inconclusive" and rig.causes:
+            reason += f"; the reflex named {', '.join(sorted(rig.causes))}"
+        samples = [
+            *self._samples[: -1 : 1 + len(self._samples) // _TRACE_POINTS],
+            self._samples[-1],
+        ]
+        return Outcome(
+            scenario=self._scenario.name,
+            seed=self._seed,
+            verdict=verdict,
+            reason=reason,
+            over_dds=self._scenario.script.over_dds,
+            checks=checks,
+            events=self._events,
+            causes=sorted(rig.causes),
+            trace={name: [round(each[name], 4) for each in samples] for name in samples[0]},
+        )
+
+    def _check(self, kind: Any, condition: str) -> Check:
+        holds, left, right = expression.compare(condition, self._values)
+        t = self._values["t"]
+        return Check(kind=kind, condition=condition, holds=holds, left=left, right=right, t=t)
+
+    def _let(self, variables: dict[str, str], *key: str | int) -> None:
+        for name, formula in variables.items():
+            with self._at(*key, name):
+                self._values[name] = self._evaluate(formula)
+
+    def _evaluate(self, value: Any) -> Any:
+        if isinstance(value, FormulaText):
+            return expression.number(value, self._values)
+        if isinstance(value, tuple):
+            return [self._evaluate(each) for each in value]
+        if isinstance(value, Model | dict):
+            return {name: self._evaluate(each) for name, each in dict(value).items()}
+        return value
+
+    @contextmanager
+    def _at(self, *key: str | int) -> Iterator[None]:
+        """What a formula comes to for this robot can be as wrong as any input."""
+        try:
+            yield
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = f"{first['loc'][1]} comes to {first['input']}: {first['msg'].lower()}"
+            raise self._scenario.document.error(key, cause) from None
+        except ValueError as error:
+            raise self._scenario.document.error(key, str(error)) from None
+
+
+def _slack(check: Check) -> float:
+    """By how much a condition holds. Below zero it does not."""
+    if isinstance(check.left, str) or isinstance(check.right, str):
+        return 1.0 if check.holds else -1.0
+    gap = abs(check.left - check.right)
+    return gap if check.holds else -1.0 - gap
