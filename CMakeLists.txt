@@ -17,7 +17,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 if(CLC_WITH_ROS)
   foreach(package ament_cmake ament_cmake_python rosidl_default_generators rcl
-                  geometry_msgs nav_msgs rosgraph_msgs sensor_msgs std_msgs)
+                  geometry_msgs nav_msgs rosgraph_msgs sensor_msgs std_msgs trajectory_msgs)
     find_package(${package} REQUIRED)
   endforeach()
   set(interfaces msg/People.msg msg/ReflexStatus.msg msg/TaskRecord.msg srv/ArmHazard.srv

@@ -21,6 +21,7 @@
   <depend>rosgraph_msgs</depend>
   <depend>sensor_msgs</depend>
   <depend>std_msgs</depend>
+  <depend>trajectory_msgs</depend>
 
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>

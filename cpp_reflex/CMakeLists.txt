@@ -20,10 +20,14 @@ if(CLC_WITH_ROS)
   find_package(Threads REQUIRED)
   rosidl_get_typesupport_target(clc_messages clc rosidl_typesupport_c)
   pybind11_add_module(_clc_loop NO_EXTRAS
-    ros/drone_inputs.cpp ros/drone_loop.cpp ros/drone_outputs.cpp ros/module.cpp ros/sensors.cpp)
+    ros/arm_inputs.cpp ros/arm_loop.cpp ros/arm_outputs.cpp ros/drone_inputs.cpp ros/drone_loop.cpp
+    ros/loop.cpp ros/module.cpp ros/sensors.cpp)
+  # Each of these files spends most of its time in the same headers.
+  set_target_properties(_clc_loop PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_source_files_properties(ros/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(_clc_loop PRIVATE python)
-  target_link_libraries(_clc_loop PRIVATE clc_core rcl::rcl Threads::Threads ${clc_messages})
-  foreach(package geometry_msgs nav_msgs rosgraph_msgs sensor_msgs std_msgs)
+  target_link_libraries(_clc_loop PRIVATE clc_arm rcl::rcl Threads::Threads ${clc_messages})
+  foreach(package geometry_msgs nav_msgs rosgraph_msgs sensor_msgs std_msgs trajectory_msgs)
     target_link_libraries(_clc_loop PRIVATE
       ${package}::${package}__rosidl_generator_c ${package}::${package}__rosidl_typesupport_c)
   endforeach()

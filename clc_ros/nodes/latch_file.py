@@ -3,12 +3,15 @@ from pathlib import Path
 from urllib.parse import quote
 
 
+def state_folder() -> Path:
+    return Path(os.environ.get("ROS_HOME") or Path.home() / ".ros") / "clc"
+
+
 class LatchFile:
     """Exists while a node's emergency stop is latched, so that a restart does not clear it."""
 
     def __init__(self, node: str, domain: int) -> None:
-        home = Path(os.environ.get("ROS_HOME") or Path.home() / ".ros")
-        self._path = home / "clc" / f"{domain}{quote(node, safe='')}.latched"
+        self._path = state_folder() / f"{domain}{quote(node, safe='')}.latched"
         self.latched = self._path.exists()
 
     def save(self, latched: bool) -> None:

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from _clc_loop import DroneLoop
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
@@ -16,30 +15,35 @@ from clc_ros.core.errors import InputError, UnavailableError
 from clc_ros.core.parameters import flatten
 from clc_ros.nodes import messages, reflex_display
 from clc_ros.nodes.latch_file import LatchFile
+from clc_ros.nodes.reflex_arm import ArmGuard
+from clc_ros.nodes.reflex_drone import DroneGuard
 from clc_ros.nodes.runtime import StackNode
-from clc_ros.reflex.drone import to_native
-from clc_ros.reflex.envelope import Envelope
+from clc_ros.reflex.envelope import Robot
 
 # These shape the loop's storage, subscriptions or thread.
 _NEEDS_RESTART = re.compile(
-    r"robot|shadow|realtime\..*|obstacles\.(max_points|sources\..*\.(type|topic|info_topic))"
+    r"robot|shadow|frame|output|realtime\..*|arm\.(urdf|joints|base\..*)"
+    r"|obstacles\.(camera|max_points|sources\..*\.(type|topic|info_topic))"
 )
 
 
 class ReflexNode(StackNode):
     def __init__(self, name: str, parameter_files: list[Path]) -> None:
         super().__init__(name, parameter_files)
-        self._envelope = envelope = self.settings(Envelope, "reflex")
-        self._pausing_clock = self.option("pausing_clock", False) is True
         self._latch = LatchFile(self.get_fully_qualified_name(), self.context.get_domain_id())
         if self._latch.latched:
             self.get_logger().warning("the emergency stop is still latched; call reflex/reset")
+        patient = self.option("pausing_clock", False) is True
+        changes = {"clock_timeout": float("inf")} if patient else {}
+        self._guard: ArmGuard | DroneGuard
+        if self.settings(Robot, "reflex").robot == "arm":
+            file = self.path("config") or next(reversed(parameter_files), None)
+            self._guard = ArmGuard(self, file, self._latch.latched, changes)
+        else:
+            self._guard = DroneGuard(self, self._latch.latched, changes)
+        self._loop, envelope = self._guard.loop, self._guard.envelope
         if envelope.shadow:
-            self.get_logger().warning("shadow mode: nothing is published on cmd_vel")
-        use_sim_time = self.get_parameter("use_sim_time").value
-        self._loop = DroneLoop(
-            self.handle.pointer, self._native(), use_sim_time, self._latch.latched, envelope.shadow
-        )
+            self.get_logger().warning("shadow mode: no command is published")
         for what, reason in self._loop.make_realtime(**envelope.realtime.model_dump()).items():
             self.get_logger().warning(f"realtime.{what} was denied: {reason}")
 
@@ -56,36 +60,29 @@ class ReflexNode(StackNode):
     def work(self, executor: SingleThreadedExecutor) -> None:
         executor.spin_once(timeout_sec=0.01)
         self._save_latch()
+        self._guard.work()
         if self._loop.failure:
             raise UnavailableError(f"the reflex's loop has ended: {self._loop.failure}")
 
     def close(self) -> None:
         self._save_latch()
-        self._loop.close()
+        self._guard.close()
 
     def check_change(self, changes: dict[str, Any]) -> None:
-        self._changed(changes)
-
-    def _changed(self, changes: dict[str, Any]) -> Envelope:
-        values = dict(flatten(self._envelope.model_dump(mode="json", exclude_none=True)))
+        values = dict(flatten(self._guard.envelope.model_dump(mode="json", exclude_none=True)))
         for name in changes:
             if name not in values or _NEEDS_RESTART.fullmatch(name):
                 raise InputError(f"{name} can be changed only by a restart")
-        return Envelope.from_yaml(None, overrides=values | changes)
+        self._take_change = self._guard.prepare(values | changes)
 
     def _apply(self, parameters: list[Any]) -> None:
+        self._take_change()
+        self._envelopes.publish(String(data=self._guard.envelope.model_dump_json()))
         changes = messages.parameter_values(parameters)
-        self._envelope = self._changed(changes)
-        self._loop.configure(self._native())
-        self._envelopes.publish(String(data=self._envelope.model_dump_json()))
         self.get_logger().warning(f"the envelope has changed: {changes}")
 
-    def _native(self) -> dict[str, object]:
-        patient = {"clock_timeout": float("inf")} if self._pausing_clock else {}
-        return to_native(self._envelope) | patient
-
     def _reset(self, _: Any, response: Any) -> Any:
-        response.success = self._loop.reset()
+        response.success = self._guard.reset()
         response.message = "cleared" if response.success else "emergency_stop is still true"
         self._save_latch()
         return response
@@ -100,17 +97,16 @@ class ReflexNode(StackNode):
             self.get_logger().warning(f"emergency stop {'latched' if latched else 'reset'}")
 
     def _publish_diagnostics(self) -> None:
-        name = self.get_fully_qualified_name()
+        name, sources = self.get_fully_qualified_name(), self._guard.envelope.obstacles.sensors
         report = DiagnosticArray(
-            status=[reflex_display.diagnosis(name, self._loop.snapshot(), self._envelope)]
+            status=[reflex_display.diagnosis(name, self._loop.snapshot(), sorted(sources))]
         )
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)
 
     def _publish_markers(self) -> None:
         if self._markers.get_subscription_count():
-            markers = reflex_display.markers(self._loop.snapshot(), self._envelope)
-            self._markers.publish(MarkerArray(markers=markers))
+            self._markers.publish(MarkerArray(markers=self._guard.markers()))
 
 
 NODE = ReflexNode

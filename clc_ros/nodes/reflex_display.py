@@ -1,6 +1,7 @@
 """The reflex's last decision as a diagnostic status and as RViz markers."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,17 +12,19 @@ from visualization_msgs.msg import Marker
 
 from clc_ros.core.geofence import Geofence, Zone, corners
 from clc_ros.core.schema import Array
+from clc_ros.core.world import Box, Cylinder, Shape
+from clc_ros.nodes import messages
+from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.envelope import Envelope
 
 _GREEN, _AMBER, _RED = (0.2, 0.8, 0.3), (1.0, 0.7, 0.1), (0.9, 0.1, 0.1)
 
 
-def diagnosis(name: str, snapshot: dict[str, Any], envelope: Envelope) -> Any:
+def diagnosis(name: str, snapshot: dict[str, Any], sources: list[str]) -> Any:
     causes = [cause for cause in snapshot["causes"] if cause != "command_stale"]
     level = DiagnosticStatus.WARN if causes else DiagnosticStatus.OK
     if snapshot["latched"] or (causes and snapshot["mode"] == "stop"):
         level = DiagnosticStatus.ERROR
-    sources = sorted(envelope.obstacles.sensors)
     values = {
         "mode": snapshot["mode"],
         "latched": ", ".join(snapshot["latched"]),
@@ -31,35 +34,69 @@ def diagnosis(name: str, snapshot: dict[str, Any], envelope: Envelope) -> Any:
         "clearance (m)": f"{snapshot['clearance']:.2f}",
         "latency (ms)": f"{1e3 * snapshot['latency']:.3f}",
     }
+    if "joint_clearance" in snapshot:
+        values["joint clearance (rad or m)"] = f"{snapshot['joint_clearance']:.3f}"
     idle = "idle" if snapshot["causes"] else "following commands"
     pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
     return DiagnosticStatus(level=level, name=name, message=", ".join(causes) or idle, values=pairs)
 
 
-def markers(snapshot: dict[str, Any], envelope: Envelope) -> list[Any]:
+def drone_markers(snapshot: dict[str, Any], envelope: Envelope) -> list[Any]:
     fence = envelope.geofence
     colour = {"pass": _GREEN, "filter": _AMBER}.get(snapshot["mode"], _RED)
     outline = [*_prism(Zone(min=fence.min, max=fence.max), fence)]
     outline += _prism(Zone(polygon=fence.polygon), fence) if fence.polygon else []
     zones = [point for zone in fence.keep_out.values() for point in _prism(zone, fence)]
     cone = _cone(snapshot["apex"], snapshot["tip"], envelope)
-
-    def marker(
-        name: str, kind: int, points: Iterable[Any], rgb: tuple[float, ...], size: float
-    ) -> Any:
-        result = Marker(ns=name, type=kind, color=ColorRGBA(r=rgb[0], g=rgb[1], b=rgb[2], a=1.0))
-        result.header.frame_id = snapshot["frame"]
-        result.scale.x = result.scale.y = result.scale.z = size
-        result.points = [Point(x=float(x), y=float(y), z=float(z)) for x, y, z in points]
-        result.action = Marker.ADD if result.points else Marker.DELETE
-        return result
-
+    marker = partial(_marker, snapshot["frame"])
     return [
         marker("fence", Marker.LINE_LIST, outline, _AMBER, 0.04),
         marker("keep_out", Marker.LINE_LIST, zones, _RED, 0.04),
         marker("cone", Marker.LINE_LIST, cone, colour, 0.015),
         marker("nearest", Marker.SPHERE_LIST, snapshot["points"], _RED, 0.1),
     ]
+
+
+def arm_markers(snapshot: dict[str, Any], envelope: ArmEnvelope) -> list[Any]:
+    marker, outline = partial(_marker, envelope.frame), []
+    if space := envelope.workspace:
+        box = Geofence(min=space.min, max=space.max)
+        outline = [*_prism(Zone(min=box.min, max=box.max), box)]
+    solids = {"keep_out": (envelope.keep_out, _RED), "static": (envelope.obstacles.static, _AMBER)}
+    return [
+        marker("workspace", Marker.LINE_LIST, outline, _AMBER, 0.005),
+        *(
+            _solid(marker(f"{kind}/{name}", 0, [], rgb, 0.0), shape)
+            for kind, (shapes, rgb) in solids.items()
+            for name, shape in shapes.items()
+        ),
+        marker("nearest", Marker.SPHERE_LIST, snapshot["points"], _RED, 0.03),
+    ]
+
+
+def _marker(
+    frame: str, name: str, kind: int, points: Iterable[Any], rgb: tuple[float, ...], size: float
+) -> Any:
+    result = Marker(ns=name, type=kind, color=ColorRGBA(r=rgb[0], g=rgb[1], b=rgb[2], a=1.0))
+    result.header.frame_id = frame
+    result.scale.x = result.scale.y = result.scale.z = size
+    result.points = [Point(x=float(x), y=float(y), z=float(z)) for x, y, z in points]
+    result.action = Marker.ADD if result.points else Marker.DELETE
+    return result
+
+
+def _solid(marker: Any, shape: Shape) -> Any:
+    if isinstance(shape, Box):
+        marker.type, size, turn = Marker.CUBE, shape.size, marker.pose.orientation
+        turn.z, turn.w = np.sin(shape.yaw / 2), np.cos(shape.yaw / 2)
+    elif isinstance(shape, Cylinder):
+        marker.type, size = Marker.CYLINDER, (2 * shape.radius, 2 * shape.radius, shape.height)
+    else:
+        marker.type, size = Marker.SPHERE, (2 * shape.radius,) * 3
+    messages.assign(marker.pose.position, np.array(shape.center))
+    messages.assign(marker.scale, np.array(size))
+    marker.action, marker.color.a = Marker.ADD, 0.3
+    return marker
 
 
 def _prism(zone: Zone, fence: Geofence) -> Iterator[tuple[float, float, float]]:

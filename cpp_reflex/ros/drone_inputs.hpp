@@ -7,13 +7,12 @@
 
 #include "clc/drone_reflex.hpp"
 #include "clc/pose_history.hpp"
-#include "clc/scans.hpp"
-#include "fields.hpp"
+#include "sensors.hpp"
 
 namespace clc {
 
 // Turns the vehicle's messages into the reflex's world frame, which is the odometry's.
-class DroneInputs {
+class DroneInputs final : public Placer {
  public:
   // The envelope must outlive it.
   explicit DroneInputs(const DroneEnvelope& envelope);
@@ -29,8 +28,8 @@ class DroneInputs {
   double stamp() const { return latest_.stamp; }
   std::string_view world_frame() const { return world_frame_.view(); }
   // Any frame but the odometry's two is taken for the sensor's own.
-  Frame frame_named(std::string_view name) const;
-  std::optional<Eigen::Isometry3d> world_from_body(double stamp) const {
+  Frame frame_named(std::string_view name) const override;
+  Scan::Placement world_from_body(double stamp) const override {
     return poses_.world_from_body(stamp, envelope_.state_timeout);
   }
 

@@ -3,142 +3,80 @@
 namespace clc {
 namespace {
 
-constexpr double kSnapshotPeriod = 0.05;
-constexpr std::size_t kMaxSubscriptions = 9 + 2 * kMaxSources;
-
-std::vector<std::string> names_of(const std::vector<SensorTopics>& sensors) {
-  std::vector<std::string> names;
-  for (const SensorTopics& sensor : sensors) names.push_back(sensor.name);
-  return names;
-}
+geometry_msgs__msg__Vector3 to_message(const Vec3& v) { return {v.x(), v.y(), v.z()}; }
 
 }  // namespace
 
 DroneLoop::DroneLoop(rcl_node_t* node, const DroneEnvelope& envelope, const Options& options)
-    : reflex_(envelope),
+    : Loop(node, options),
+      reflex_(envelope),
       inputs_(reflex_.envelope()),
-      outputs_(node, names_of(options.sensors), options.shadow),
-      shadow_(options.shadow),
-      button_(node, options.latched),
+      status_(node, options.sensors),
       odometry_(node, CLC_MESSAGE_TYPE(nav_msgs, Odometry), "odom", qos(10, false)),
       requests_(node, CLC_MESSAGE_TYPE(geometry_msgs, TwistStamped), "cmd_vel_in", qos(1, false)),
       plain_requests_(node, CLC_MESSAGE_TYPE(geometry_msgs, Twist), "cmd_vel_in_unstamped",
                       qos(1, false)),
       battery_(node, CLC_MESSAGE_TYPE(sensor_msgs, BatteryState), "battery", qos(1, false)),
-      phase_(node, CLC_MESSAGE_TYPE(std_msgs, String), "reflex/phase", qos(1, false)),
-      wait_set_(node->context, kMaxSubscriptions),
-      clock_moved_at_(seconds_now()) {
-  for (const SensorTopics& topics : options.sensors) sensors_.emplace_back(node, topics);
-  if (options.use_sim_time) {
-    clock_.emplace(node, CLC_MESSAGE_TYPE(rosgraph_msgs, Clock), "/clock", qos(1, false));
+      phase_(node, CLC_MESSAGE_TYPE(std_msgs, String), "reflex/phase", qos(1, false)) {
+  if (!shadow_) {
+    commands_.emplace(node, CLC_MESSAGE_TYPE(geometry_msgs, TwistStamped), "cmd_vel",
+                      qos(10, true));
   }
-  thread_ = std::thread([this] { run(); });
+  watch(odometry_.handle), watch(requests_.handle), watch(plain_requests_.handle);
+  watch(battery_.handle), watch(phase_.handle);
 }
 
-DroneLoop::~DroneLoop() {
-  running_ = false;
-  thread_.join();
+bool DroneLoop::press_stop() {
+  reflex_.emergency_stop();
+  return !reflex_.latched().has(Cause::kEmergencyStop);
 }
 
-bool DroneLoop::reset() {
-  if (!button_.reset()) return false;
-  reset_wanted_ = true;
-  return true;
-}
-
-void DroneLoop::run() {
-  try {
-    while (running_) spin_once();
-  } catch (const std::exception& error) {
-    failure_ = error.what();
-    failed_ = true;
-  }
-  // Many receivers keep the last velocity for ever.
-  publish(Decision{}, now(), seconds_now());
-}
-
-void DroneLoop::spin_once() {
-  wait();
-  const double woke = seconds_now();
-  if (clock_) {
-    wait_set_.drain(*clock_, [&](const auto& message, const auto&) {
-      if (to_seconds(message.clock) != sim_time_) clock_moved_at_ = woke;
-      sim_time_ = to_seconds(message.clock);
-    });
-  }
-  if (reset_wanted_.exchange(false)) reflex_.reset();
-  button_.take(wait_set_);
-  if (button_.latched()) {
-    reflex_.emergency_stop();
-    // Ahead of the scans, which take time.
-    if (!reflex_.latched().has(Cause::kEmergencyStop)) decide(std::nullopt, woke);
-  }
-
+bool DroneLoop::take_inputs() {
   next_envelope_.try_take([&](const DroneEnvelope& envelope) { reflex_.configure(envelope); });
   const bool news = take_sensors();
-  const std::optional<Request> request = take_request();
-  // Simulated time may run faster than the steady clock, or stand still.
-  const double period = reflex_.envelope().period;
-  const bool due =
-      seconds_now() - decided_at_ >= period || std::abs(now() - decided_time_) >= period - 1e-6;
-  if (news || request || due) decide(request, woke);
-}
-
-void DroneLoop::wait() {
-  const double left = decided_at_ + reflex_.envelope().period - seconds_now();
-  wait_set_.wait(std::max(0.0, left), [&](auto add) {
-    add(odometry_.handle), add(requests_.handle), add(plain_requests_.handle);
-    add(battery_.handle), add(phase_.handle);
-    if (clock_) add(clock_->handle);
-    button_.for_each_subscription(add);
-    for (const Sensor& sensor : sensors_) sensor.for_each_subscription(add);
-  });
+  take_request();
+  return news || request_;
 }
 
 // True if something came that may be a hazard.
 bool DroneLoop::take_sensors() {
   bool news = false;
   Health& health = reflex_.health();
-  wait_set_.drain(odometry_,
-                  [&](const auto& message, const auto&) { inputs_.read(message, health); });
-  wait_set_.drain(battery_, [&](const auto& message, const auto&) {
+  ready().drain(odometry_,
+                [&](const auto& message, const auto&) { inputs_.read(message, health); });
+  ready().drain(battery_, [&](const auto& message, const auto&) {
     inputs_.read(message, now(), health);
     news = true;
   });
   for (std::size_t i = 0; i < sensors_.size(); ++i) {
-    news |= sensors_[i].take(wait_set_, inputs_, reflex_.source(i));
+    news |= sensors_[i].take(ready(), inputs_, reflex_.source(i));
   }
   return news;
 }
 
-std::optional<Request> DroneLoop::take_request() {
-  wait_set_.drain(phase_, [&](const auto& message, const auto&) {
+void DroneLoop::take_request() {
+  ready().drain(phase_, [&](const auto& message, const auto&) {
     reflex_.set_phase(phase_named(to_view(message.data)).value_or(Phase::kFlight));
   });
-  std::optional<Request> request;
-  wait_set_.drain(
-      requests_, [&](const auto& message, const auto&) { request = inputs_.read(message, now()); });
-  wait_set_.drain(plain_requests_,
-                  [&](const auto& message, const auto&) { request = inputs_.read(message); });
-  return request;
+  ready().drain(requests_,
+                [&](const auto& message, const auto&) { request_ = inputs_.read(message, now()); });
+  ready().drain(plain_requests_,
+                [&](const auto& message, const auto&) { request_ = inputs_.read(message); });
 }
 
-void DroneLoop::decide(const std::optional<Request>& request, double woke) {
+void DroneLoop::decide(const Moment& moment) {
   const DroneEnvelope& envelope = reflex_.envelope();
-  const double t = now();
+  const double t = moment.t;
   Causes faults;
-  faults.add(Cause::kClock, clock_ && woke - clock_moved_at_ > envelope.clock_timeout);
+  faults.add(Cause::kClock, moment.paused_for > envelope.clock_timeout);
   faults.add(Cause::kDeadlineMissed,
-             decided_time_ > 0.0 && t - decided_time_ > envelope.period + envelope.deadline);
+             moment.last_t > 0.0 && t - moment.last_t > envelope.period + envelope.deadline);
   const Decision decision =
-      reflex_.step({t, inputs_.state(), request, t - inputs_.stamp(), faults});
+      reflex_.step({t, inputs_.state(), std::exchange(request_, {}), t - inputs_.stamp(), faults});
   if (shadow_) reflex_.sent(decision.requested);
-  const double latency = publish(decision, t, woke);
-  decided_at_ = woke;
-  decided_time_ = t;
+  const double latency = publish(decision, moment);
 
-  if (woke - snapshot_at_ < kSnapshotPeriod) return;
-  snapshot_at_ = woke;
+  if (!snapshot_due(moment.woke)) return;
   snapshot_.try_write([&](Snapshot& snapshot) {
     snapshot.decision = decision;
     snapshot.latched = reflex_.latched();
@@ -149,13 +87,20 @@ void DroneLoop::decide(const std::optional<Request>& request, double woke) {
   });
 }
 
-double DroneLoop::publish(const Decision& decision, double t, double woke) {
-  const double speed = inputs_.state().velocity.norm();
-  return outputs_.publish(decision, reflex_, t, inputs_.world_frame(), speed, woke);
-}
+double DroneLoop::publish(const Decision& decision, const Moment& moment) {
+  clc__msg__ReflexStatus status{};
+  status.header = to_header(moment.t, inputs_.world_frame());
+  status.sent = to_message(decision.command);
+  if (commands_) commands_->publish({status.header, {status.sent, {0.0, 0.0, decision.yaw_rate}}});
 
-double DroneLoop::now() const {
-  return clock_ ? sim_time_ : seconds_now<std::chrono::system_clock>();
+  status.latency = seconds_now() - moment.woke;
+  status.phase = borrow(kPhaseNames[static_cast<std::size_t>(reflex_.phase())]);
+  status.requested = to_message(decision.requested);
+  status.speed = inputs_.state().velocity.norm();
+  status.obstacle_clearance = decision.obstacle_clearance;
+  status.fence_clearance = decision.fence_clearance;
+  status_.publish(status, decision, reflex_.latched());
+  return status.latency;
 }
 
 }  // namespace clc

@@ -37,18 +37,18 @@ Sensor::Sensor(rcl_node_t* node, const SensorTopics& topics) {
   }
 }
 
-bool Sensor::take(const WaitSet& ready, const DroneInputs& inputs, Source& source) {
+bool Sensor::take(const WaitSet& ready, const Placer& placer, Scan& source) {
   bool news = false;
   const auto drain = [&](auto& subscription, auto read_message) {
     if (!subscription) return;
     ready.drain(*subscription, [&](const auto& message, const auto&) {
       const double stamp = to_seconds(message.header.stamp);
-      read_message(message, stamp, inputs.world_from_body(stamp));
+      read_message(message, stamp, placer.world_from_body(stamp));
       news = true;
     });
   };
   drain(cloud_, [&](const auto& cloud, double stamp, const auto& pose) {
-    const Frame frame = inputs.frame_named(to_view(cloud.header.frame_id));
+    const Frame frame = placer.frame_named(to_view(cloud.header.frame_id));
     if (pose || frame == Frame::kWorld) unpack(packed(cloud), frame, pose, stamp, source);
   });
   drain(scan_, [&](const auto& scan, double stamp, const auto& pose) {
@@ -67,7 +67,7 @@ bool Sensor::take(const WaitSet& ready, const DroneInputs& inputs, Source& sourc
 }
 
 void Sensor::read(const sensor_msgs__msg__Image& image, const Eigen::Isometry3d& world_from_body,
-                  Source& source) const {
+                  Scan& source) const {
   // A calibration for another size would put every point in the wrong place.
   if (image.width != calibration_.grid.width || image.height != calibration_.grid.height) {
     return source.set_blind();

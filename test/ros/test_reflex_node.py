@@ -184,7 +184,7 @@ def test_its_last_word_is_stop(robot, number):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ((), "vehicle: is missing"),
+        ((), "robot: is missing"),
         ((*FILE, "-p", "vehicle.brakng:=1.0"), "did you mean 'braking'"),
         (("--params-file", "absent.yaml"), "absent.yaml"),
     ],

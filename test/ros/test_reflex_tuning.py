@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from rcl_interfaces.srv import DescribeParameters, SetParametersAtomically
-from rclpy.parameter import Parameter
+from rcl_interfaces.srv import DescribeParameters
 from std_msgs.msg import String
-from support.ros_robot import Robot, cloud, wait_until
+from support.ros_robot import Robot, change, cloud, wait_until
 from visualization_msgs.msg import MarkerArray
 
 from clc_ros.core import paths
@@ -26,16 +25,6 @@ def robot():
     with closing(Robot(*FILE)) as made:
         made.sends((1, 0, 0))
         yield made
-
-
-def change(peer, **values):
-    parameters = [
-        Parameter(name.replace("__", "."), value=value).to_parameter_msg()
-        for name, value in values.items()
-    ]
-    return peer.call(
-        "reflex/set_parameters_atomically", SetParametersAtomically, parameters=parameters
-    ).result
 
 
 def listen(robot, kind, topic, qos=1):

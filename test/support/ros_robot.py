@@ -12,9 +12,11 @@ import numpy as np
 from clc.msg import ReflexStatus
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
+from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import PointCloud2, PointField
 from std_srvs.srv import Trigger
@@ -52,6 +54,16 @@ def cloud(points, frame="odom", dtype="<f4", names="xyz"):
     message.header.frame_id, message.is_bigendian = frame, dtype[0] == ">"
     message.data = array.array("B", rows.tobytes())
     return message
+
+
+def change(peer, **values):
+    parameters = [
+        Parameter(name.replace("__", "."), value=value).to_parameter_msg()
+        for name, value in values.items()
+    ]
+    return peer.call(
+        "reflex/set_parameters_atomically", SetParametersAtomically, parameters=parameters
+    ).result
 
 
 class Peer:

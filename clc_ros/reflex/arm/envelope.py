@@ -40,11 +40,14 @@ class ArmEnvelope(ArmSettings):
         Raises InputError, naming the file, the line and the cause.
         """
         file = Path(path) if path else None
-        envelope = read_parameters(cls, "reflex", file, namespace, overrides)
-        envelope._path = file
-        with envelope._placing_errors():
-            arm = files.resolved(envelope.arm, file.absolute().parent if file else Path.cwd())
-        envelope = envelope.model_copy(update={"arm": arm})
+        return read_parameters(cls, "reflex", file, namespace, overrides).loaded(file)
+
+    def loaded(self, file: Path | None) -> Self:
+        """As `from_yaml` returns it, given the file that the values came from."""
+        self._path = file
+        with self._placing_errors():
+            arm = files.resolved(self.arm, file.absolute().parent if file else Path.cwd())
+        envelope = self.model_copy(update={"arm": arm})
         _ = envelope.machine
         return envelope
 

@@ -9,6 +9,8 @@ from xml.etree import ElementTree
 
 from clc_ros.reflex.arm.settings import Arm, SettingError
 
+FROM_TOPIC = "robot_description"  # As `arm.urdf`
+
 
 def resolved(arm: Arm, folder: Path) -> Arm:
     """With absolute paths in place of package names and of paths relative to `folder`."""
@@ -38,6 +40,8 @@ def _locate(key: str, name: str, folder: Path, packages: list[Path]) -> Path:
     if name.startswith("package://"):
         places = [each / name.removeprefix("package://") for each in packages]
         hint = "source its workspace, or list its parent folder in arm.package_paths"
+    elif name == FROM_TOPIC:
+        raise SettingError(key, f"only the reflex's node can read the topic {name}; name a file")
     else:
         places = [folder / name.removeprefix("file://")]
         hint = f"looked for {places[0]}"

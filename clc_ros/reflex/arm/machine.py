@@ -151,6 +151,9 @@ class Machine:
         settings = self.settings
         arm, obstacles, people = settings.arm, settings.obstacles, settings.people
         return {
+            "names": arm.joints,
+            "frame": settings.frame,
+            "output": settings.output,
             "order": urdf.order,
             "joints": urdf.joints(),
             "lower": self.lower,
