@@ -149,8 +149,9 @@ def test_the_command_reports_and_resumes_only_what_has_not_changed(tmp_path):
 
 
 @pytest.mark.gazebo
-def test_the_drone_passes_in_gazebo_and_stops_when_its_reflex_is_killed(tmp_path):
-    words = "validate", "--config", paths.DRONE_CONFIG, "--output", tmp_path, "--jobs", 2
+@pytest.mark.parametrize("config", [paths.DRONE_CONFIG, paths.ARM_CONFIG])
+def test_each_robot_passes_in_gazebo_and_stops_when_its_reflex_is_killed(config, tmp_path):
+    words = "validate", "--config", config, "--output", tmp_path, "--jobs", 2
     sudden, killed = clc_json(*words, "sudden_obstacle", "reflex_killed")["runs"]
     assert (sudden["verdict"], killed["verdict"], killed["over_dds"]) == ("passed", "passed", True)
     assert "ceased" in next(tmp_path.glob("runs/reflex_killed*.log")).read_text()

@@ -1,0 +1,61 @@
+"""An arm's messages in a scenario that runs over DDS. Its controller takes velocities."""
+
+from typing import Any
+
+import numpy as np
+from clc.msg import People
+from geometry_msgs.msg import Point
+from sensor_msgs.msg import JointState, PointCloud2
+from std_msgs.msg import Float64MultiArray, Header
+
+from clc_ros.core.schema import Array
+from clc_ros.nodes.simulation import cloud_message
+from clc_ros.nodes.trial import NodeLoop
+from clc_ros.reflex.arm import ArmEnvelope
+
+
+class ArmNodes(NodeLoop):
+    def __init__(self, envelope: ArmEnvelope, faults: Any) -> None:
+        super().__init__(envelope, faults, {"output": "velocity"})
+        self._names, self._command = list(envelope.arm.joints), np.zeros(len(envelope.arm.joints))
+        self._states = self.node.create_publisher(JointState, "joint_states", 10)
+        self._points = self.node.create_publisher(PointCloud2, "points", 5)
+        self._people = self.node.create_publisher(People, "people", 10)
+        self.sensors = [self._states]
+        self.sensors += [self._points] * envelope.obstacles.camera
+        self.sensors += [self._people] * envelope.people.tracked
+        self.commands = self.node.create_subscription(Float64MultiArray, "commands", self._hear, 10)
+        self._stamped = JointState()
+        self.node.create_subscription(JointState, "joint_command", self._hear_stamped, 10)
+
+    def advance(self) -> float:
+        self._reading = self._faults.step(self._command)
+        return float(self._reading.t)
+
+    def publish(self, stamp: Any, request: Array) -> Any:
+        reading, header = self._reading, Header(stamp=stamp, frame_id="world")
+        if reading.cloud is not None:
+            self._points.publish(cloud_message(header, reading.cloud.astype("<f4").tobytes()))
+        centres = [Point(x=x, y=y, z=z) for x, y, z in reading.people[:, :3].tolist()]
+        radii = reading.people[:, 3].tolist()
+        self._people.publish(People(header=header, centres=centres, radii=radii))
+        if self._faults.joint_states:
+            q, dq = reading.position.tolist(), reading.velocity.tolist()
+            self._states.publish(
+                JointState(header=header, name=self._names, position=q, velocity=dq)
+            )
+        return JointState(header=header, name=self._names, velocity=request.tolist())
+
+    def _hear(self, command: Any) -> None:
+        self._command = np.array(command.data)
+        self.commanded(bool(self._command.any()))
+        self._hear_stamped(self._stamped)
+
+    def _hear_stamped(self, stamped: Any) -> None:
+        """The controller's command has no stamp, so an answer is both messages."""
+        self._stamped = stamped
+        if np.array_equal(stamped.velocity, self._command):
+            self.answered(stamped.header.stamp)
+
+
+LOOP = ArmNodes
