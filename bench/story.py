@@ -1,4 +1,4 @@
-"""The drone's story on many seeds: story.py embedded|gazebo [SEEDS]"""
+"""A story on many seeds: story.py drone|arm embedded|gazebo [SEEDS]"""
 
 import json
 import sys
@@ -9,14 +9,15 @@ import numpy as np
 from common import campaign, table
 from support.command import clc
 
-sim = sys.argv[1]
-seeds = range(int(sys.argv[2]) if sys.argv[2:] else {"embedded": 20, "gazebo": 3}[sim])
+robot, sim = sys.argv[1:3]
+seeds = range(int(sys.argv[3]) if sys.argv[3:] else {"embedded": 20, "gazebo": 3}[sim])
 
 
 def run(seed):
     with tempfile.TemporaryDirectory() as store:
         began = time.monotonic()
-        result = clc("demo", "--sim", sim, "--seed", seed, "--store", store, "--json", timeout=3000)
+        flags = "--robot", robot, "--sim", sim, "--seed", seed, "--store", store
+        result = clc("demo", *flags, "--json", timeout=3000)
         return json.loads(result.stdout) | {"seconds": time.monotonic() - began}
 
 
@@ -24,7 +25,7 @@ def decisions(tasks, mode):
     return [each["decision_ms"] for each in tasks if each["mode"] == mode]
 
 
-stories = campaign(f"story_{sim}", seeds, run)
+stories = campaign(f"story_{robot}_{sim}", seeds, run)
 tasks = [task for story in stories for task in story["tasks"]]
 ratios = [
     np.median(decisions(s["tasks"], "interpreter")) / np.median(decisions(s["tasks"], "skill"))
@@ -32,7 +33,7 @@ ratios = [
 ]
 contacts = sum(story["contacts"] for story in stories)
 table(
-    ["Figure", sim],
+    ["Figure", f"{robot}, {sim}"],
     [
         ["Seeds", len(stories)],
         ["Contacts", contacts],
@@ -40,7 +41,7 @@ table(
         ["Incidents", sum(story["incidents"] for story in stories)],
         [
             "Tasks in range that the skill took",
-            f"{len(decisions(tasks, 'skill'))} of {5 * len(stories)}",
+            f"{len(decisions(tasks, 'skill'))} of {len(tasks) - 9 * len(stories)}",
         ],
         *(
             [f"Median decision, {mode}", f"{np.median(decisions(tasks, mode)):.1f} ms"]

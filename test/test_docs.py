@@ -4,9 +4,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from support.command import clc_json
 from support.point_mass import envelope
 
 from clc_ros.core import yaml_file
+from clc_ros.core.profile import Profile
 from clc_ros.core.task_type import TaskTypes
 from clc_ros.core.world import World
 
@@ -27,11 +29,28 @@ def test_the_python_examples_run(page, monkeypatch):
 
 
 def test_the_yaml_examples_are_valid():
-    world, tasks = (yaml_file.parse(block, "tasks.md") for block in blocks("tasks.md", "yaml"))
+    world, tasks, profile = (
+        yaml_file.parse(each, "tasks.md") for each in blocks("tasks.md", "yaml")
+    )
+    assert list(profile.validate(Profile).actions) == ["photo", "grip"]
     assert world.validate(World).name == "yard"
     assert list(tasks.validate(TaskTypes).task_types) == ["look"]
     limits = envelope(**yaml.safe_load("".join(blocks("reflex.md", "yaml"))))
     assert (len(limits.obstacles.sensors), len(limits.geofence.keep_out)) == (2, 2)
+
+
+def test_the_guide_to_ones_own_arm_leads_to_a_motion(tmp_path):
+    for name, text in zip(("my.yaml", "profile.yaml"), blocks("own_arm.md", "yaml"), strict=True):
+        (tmp_path / name).write_text(text)
+    (tmp_path / "cell.yaml").write_text("{ground: -1, start: [0, -1.3, 1.4, -1.7, -1.57, 0]}")
+    files = zip(
+        ("--config", "--profile", "--world", "--store"),
+        ("my.yaml", "profile.yaml", "cell.yaml", "store"),
+        strict=True,
+    )
+    flags = [word for flag, name in files for word in (flag, tmp_path / name)]
+    result = clc_json("task", "--sandbox", "goto", "to=0.4,0.2,0.4", *flags)
+    assert (result["ok"], result["contacts"], result["interventions"]) == (True, 0, [])
 
 
 def test_the_page_of_keys_is_current():

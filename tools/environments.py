@@ -52,9 +52,18 @@ def require_mesa() -> None:
         )
 
 
-def light() -> Environment:
-    """Enough for the library and the embedded simulator."""
-    return _virtual("light", LIGHT)
+def light(arms: bool) -> Environment:
+    """Enough for the library and the embedded simulator. Arms also need Pinocchio."""
+    environment = _virtual("light", LIGHT)
+    if arms:
+        added = environment.prefix / "arms"
+
+        def make() -> None:
+            _pip_install(environment.prefix, [PINS / "arm.txt"], CONSTRAINTS)
+            added.mkdir(exist_ok=True)
+
+        ensure(added, "1", "installing Pinocchio (about 400 MB)", make)
+    return environment
 
 
 def full() -> Environment:

@@ -1,5 +1,6 @@
 """What `./run` does: set up an environment, build the checkout, and run a command in it."""
 
+import itertools
 import os
 import subprocess
 import sys
@@ -18,8 +19,8 @@ def full() -> dict[str, str]:
     return builds.with_ros(environments.full())
 
 
-def needs_ros(demo_flags: list[str]) -> bool:
-    return any(flag.removeprefix("--sim=") == "gazebo" for flag in demo_flags)
+def chooses(flags: list[str], name: str, value: str) -> bool:
+    return f"{name}={value}" in flags or (name, value) in itertools.pairwise(flags)
 
 
 def on_loopback_only(command: list[str]) -> list[str]:
@@ -38,10 +39,12 @@ def on_loopback_only(command: list[str]) -> list[str]:
 def prepare(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
     verb, *rest = arguments
     if verb == "demo":
-        if needs_ros(rest):
+        if gazebo := chooses(rest, "--sim", "gazebo"):
             environments.require_mesa()
-        use_ros = needs_ros(rest) or builds.has_ros_build()
-        variables = full() if use_ros else builds.without_ros(environments.light())
+        if gazebo or builds.has_ros_build():
+            variables = full()
+        else:
+            variables = builds.without_ros(environments.light(chooses(rest, "--robot", "arm")))
         return ["python", "-P", "-m", "clc_ros", "demo", *rest], variables
     if verb == "test":
         environments.require_mesa()

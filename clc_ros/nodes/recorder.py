@@ -34,6 +34,7 @@ class _Ended(BaseModel):
     began: Number
     ended: Number
     ok: bool
+    reason: str = ""
 
 
 class RecorderNode(StackNode):

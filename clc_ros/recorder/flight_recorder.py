@@ -64,9 +64,9 @@ class FlightRecorder:
         if self._poses:
             self._store_episodes(self._poses[-1][0])
 
-    def on_trajectory(self, began: float, ended: float, ok: bool) -> None:
+    def on_trajectory(self, began: float, ended: float, ok: bool, reason: str) -> None:
         """Another program, such as MoveIt, has moved an arm through the reflex."""
-        if not self._poses:
+        if not self._poses or ended <= began:  # It was refused.
             return
         start = next((pose for pose in self._poses if pose[0] >= began), self._poses[-1])[1:]
         definition = TaskType(steps=[Step(move_joints=MoveJoints(to=self._poses[-1][1:]))])
@@ -78,7 +78,7 @@ class FlightRecorder:
                 reason="another program planned it",
                 decision_ms=0.0,
                 ok=ok,
-                failure="" if ok else "it did not reach its end",
+                failure="" if ok else reason,
                 began=began,
                 ended=ended,
             )

@@ -37,7 +37,9 @@ def test_an_empty_store_answers_every_question(tmp_path):
     assert clc_json("learn", "--store", tmp_path) == {"loops": []}
     assert clc_json("skills", "list", "--store", tmp_path) == {"skills": []}
     assert clc_json("incidents", "list", "--store", tmp_path) == {"incidents": []}
-    assert "No flights yet" in Path(clc_json("report", "--store", tmp_path)["report"]).read_text()
+    assert (
+        "Nothing has moved" in Path(clc_json("report", "--store", tmp_path)["report"]).read_text()
+    )
 
 
 @pytest.mark.parametrize(
