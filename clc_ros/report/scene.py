@@ -53,6 +53,8 @@ def figure(episodes: list[Episode], incidents: list[Incident]) -> dict[str, Any]
         for axis, name in zip("xyz", ("east", "north", "up"), strict=True)
     }
     camera = {"eye": {"x": 0.55, "y": -1.7, "z": 1.0}, "center": {"x": 0, "y": 0, "z": -0.25}}
+    if flown and flown[-1].record and flown[-1].record.tool_path:  # An arm is seen from the front.
+        camera = {"eye": {"x": 1.7, "y": -0.5, "z": 1.0}, "center": {"x": 0, "y": 0, "z": 0.1}}
     layout = {
         "scene": {"aspectmode": "data", "camera": camera, **axes},
         "margin": dict.fromkeys("lrtb", 0),
