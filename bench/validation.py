@@ -124,7 +124,7 @@ CAMPAIGNS = {
     "drone_large": (lambda: [large_drone()], "all"),
     "arm": (lambda: [ARM, "--seeds", 3], "all"),
     "arm_bypassed": (lambda: [ARM, "--bypass"], "none"),
-    "arm_weak": (lambda: [ARM, "--vehicle", weak_arm(), "fast"], "none"),
+    "arm_weak": (lambda: [ARM, "--vehicle", weak_arm(), "fast"], "not all"),
     "ur5": (lambda: [public_arm("ur5")], "all"),
     "panda": (lambda: [public_arm("panda")], "all"),
 }

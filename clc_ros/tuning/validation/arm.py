@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from clc_ros.sim.arm.simulator import PERIOD, ArmReading, ArmSimulator
 from clc_ros.tuning.validation import arm_stage
 from clc_ros.tuning.validation.arm_stage import Run
 from clc_ros.tuning.validation.arm_truth import ArmTruth
-from clc_ros.tuning.validation.rig import Frame, Loop, Nodes, Stage, Unguarded, keys_of
+from clc_ros.tuning.validation.rig import Frame, Nodes, Rig, Stage, Unguarded, keys_of
 
 _FINE_RAYS = 160
 
@@ -121,18 +121,17 @@ class _InProcess(Unguarded):
         return decision.causes
 
 
-class ArmRig:
+class ArmRig(Rig):
     period = PERIOD
 
     def __init__(self, subject: ArmSubject, run: Run, simulator: ArmSimulator, loop: Nodes) -> None:
-        self._run, self._simulator, self._truth = run, simulator, subject.truth
+        faults = Faults(simulator)
+        super().__init__(simulator, faults, loop(subject.envelope, faults))
+        self._run, self._truth = run, subject.truth
         self._fastest = subject.envelope.machine.max_velocity
         self._turning = arm_stage.scales(subject.envelope, subject.truth, run)["stop"]
-        self._faults = Faults(simulator)
-        self._loop: Loop = loop(subject.envelope, self._faults)
         self._request, self._sense = np.zeros(len(run.way)), 1.0
         self._shapes, self._people = dict(run.world.shapes), dict[str, Shape]()
-        self.causes: set[str] = set()
 
     def step(self) -> None:
         if self._run.shuttles:
@@ -168,23 +167,10 @@ class ArmRig:
         things.pop(f"placed {name}", None)
         things |= {f"placed {name}": shape} if shape else {}
 
-    def apply(self, effect: str, value: Any) -> None:
-        if effect == "command":
-            if len(value) not in (1, len(self._request)):
-                raise ValueError("an arm's command is one share of its run, or a value a joint")
-            self._request = value[0] * self._run.way if len(value) == 1 else np.array(value)
-        elif effect == "sensors":
-            self._simulator.sensor_on = value
-        elif effect == "kill":
-            self._loop.kill(value)
-        else:
-            setattr(self._faults, effect, value)
-
-    def close(self) -> None:
-        try:
-            self._loop.close()
-        finally:
-            self._simulator.close()
+    def command(self, values: list[float]) -> None:
+        if len(values) not in (1, len(self._request)):
+            raise ValueError("an arm's command is one share of its run, or a value for each joint")
+        self._request = values[0] * self._run.way if len(values) == 1 else np.array(values)
 
     def _along(self, joints: Array) -> float:
         return float(joints @ self._run.way / (self._run.way @ self._run.way))

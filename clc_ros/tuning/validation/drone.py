@@ -16,7 +16,7 @@ from clc_ros.sim.flight import Flight
 from clc_ros.sim.simulator import COLUMNS, PERIOD, Reading, Simulator
 from clc_ros.tuning.validation import drone_stage
 from clc_ros.tuning.validation.drone_stage import Course
-from clc_ros.tuning.validation.rig import FAR, Loop, Nodes, Stage, Unguarded, keys_of
+from clc_ros.tuning.validation.rig import FAR, Nodes, Rig, Stage, Unguarded, keys_of
 
 _FINE_COLUMNS = 720
 _COURSES: dict[str, Callable[[Envelope, np.random.Generator], Course]] = {
@@ -115,16 +115,15 @@ class _InProcess(Unguarded):
         return flight.report.causes
 
 
-class DroneRig:
+class DroneRig(Rig):
     period = PERIOD
 
     def __init__(self, course: Course, radius: float, simulator: Simulator, loop: Nodes) -> None:
-        self._course, self._radius, self._simulator = course, radius, simulator
-        self._faults = Faults(simulator)
-        self._loop: Loop = loop(course.envelope, self._faults)
+        faults = Faults(simulator)
+        super().__init__(simulator, faults, loop(course.envelope, faults))
+        self._course, self._radius = course, radius
         self._request = np.zeros(3)
         self._world = World()
-        self.causes: set[str] = set()
 
     def step(self) -> None:
         self.causes |= set(self._loop.step(self._request)) - (ROUTINE - {"command_stale"})
@@ -148,22 +147,7 @@ class DroneRig:
         shapes = self._world.shapes | {name: shape}
         self._world = World(shapes={key: each for key, each in shapes.items() if each})
 
-    def apply(self, effect: str, value: Any) -> None:
-        if effect == "command":
-            if len(value) != 3:
-                raise ValueError("a drone's command is a velocity: [x, y, z]")
-            self._request = self._course.frame.vector(value)
-        elif effect == "push":
-            self._simulator.push = value
-        elif effect == "sensors":
-            self._simulator.sensor_on = value
-        elif effect == "kill":
-            self._loop.kill(value)
-        else:
-            setattr(self._faults, effect, value)
-
-    def close(self) -> None:
-        try:
-            self._loop.close()
-        finally:
-            self._simulator.close()
+    def command(self, values: list[float]) -> None:
+        if len(values) != 3:
+            raise ValueError("a drone's command is a velocity: [x, y, z]")
+        self._request = self._course.frame.vector(values)

@@ -1,6 +1,7 @@
 """What a scenario needs of a robot, whichever it is."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
@@ -36,23 +37,46 @@ class Frame:
         return local.model_copy(update=moved)
 
 
-class Rig(Protocol):
+class Rig(ABC):
     """A simulated robot behind its reflex. Vectors and shapes are in the world frame."""
 
     period: float
-    causes: set[str]
 
+    def __init__(self, simulator: Any, faults: Any, loop: "Loop") -> None:
+        self._simulator, self._faults, self._loop = simulator, faults, loop
+        self.causes: set[str] = set()
+
+    @abstractmethod
     def step(self) -> None: ...
 
+    @abstractmethod
     def measure(self) -> dict[str, float]:
         """From the simulator's truth. Among them: contacts, speed, and x, y, z in the frame."""
 
+    @abstractmethod
     def place(self, name: str, shape: Shape | None, person: bool) -> None: ...
 
-    def apply(self, effect: str, value: Any) -> None:
-        """Raises ValueError for a value that this robot cannot take."""
+    @abstractmethod
+    def command(self, values: list[float]) -> None:
+        """Raises ValueError for one that this robot cannot take."""
 
-    def close(self) -> None: ...
+    def apply(self, effect: str, value: Any) -> None:
+        if effect == "command":
+            self.command(value)
+        elif effect == "kill":
+            self._loop.kill(value)
+        elif effect == "sensors":
+            self._simulator.sensor_on = value
+        elif effect == "push":
+            self._simulator.push = value
+        else:
+            setattr(self._faults, effect, value)
+
+    def close(self) -> None:
+        try:
+            self._loop.close()
+        finally:
+            self._simulator.close()
 
 
 @dataclass(frozen=True)
