@@ -62,8 +62,8 @@ class Copilot:
 
     def release(self, t: float, reason: str) -> None:
         if self.handover:
-            self.handover.hover(t, reason)
-        else:
+            self.handover.release(t, reason)
+        elif self._moving:
             self._pass_on(t, np.zeros(3), 0.0)
 
     def on_command(self, t: float, velocity: Array, yaw_rate: float) -> None:
@@ -100,8 +100,8 @@ class Copilot:
         motions, fixes, statuses = telemetry.motions, telemetry.fixes, telemetry.statuses
         telemetry.motions, telemetry.fixes, telemetry.statuses = [], [], []
         for motion in motions:
-            if self.local and (jump := self._reset_by(self.local, motion)):
-                self.release(t, f"the autopilot's estimator was reset, by {jump}")
+            if handover and self.local and (jump := self._reset_by(self.local, motion)):
+                handover.hover(t, f"the autopilot's estimator was reset, by {jump}")
             self.local, self._moved_at = motion, t
         if handover:
             handover.step(t, statuses, not self._latched)
@@ -110,8 +110,8 @@ class Copilot:
             self.site.locate(t, self.fix, self.local, bool(status and not status.armed))
         if self.site.jumps != self._jumps:
             self._jumps = self.site.jumps
-            if telemetry.airborne:  # Arming moves the origin of some autopilots.
-                self.release(t, "the site's anchor has jumped")
+            if handover and telemetry.airborne:  # Arming moves the origin of some autopilots.
+                handover.hover(t, "the site's anchor has jumped")
         if handover and (problem := self.problem(t)):
             handover.hover(t, problem)
         if t - self._commanded_at > self._patience and (handover or self._moving):

@@ -13,6 +13,7 @@ from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.envelope import Envelope
 
 _AHEAD = 0.05  # s by which a stamp may lie in the future; the reflex stops at twice that
+_LONGEST_TIMEOUT = 0.5  # s, of an autopilot that has lost its setpoints
 _WORLD_NAMES = {"map", "odom", "world", "earth", "site"}
 _TIMELESS = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
 _SYNCHRONISE = "synchronise the computers' clocks (chrony), and check use_sim_time on both"
@@ -205,7 +206,7 @@ def _latency(seen: Observation, key: str, delay: float) -> Findings:
     text = f"a command takes {1e3 * usual:.1f} ms to its receiver (95%: {1e3 * slow:.1f} ms)"
     text += f"; {key} is {1e3 * delay:g} ms"
     fix = f"shorten the path, or raise {key}, which must cover the controller's own delay too"
-    if usual > delay:
+    if usual > delay and not seen.clock:  # Simulated time may wait for it.
         yield Finding("error", "latency", text, fix)
     else:
         yield (
@@ -246,3 +247,6 @@ def _link(link: dict[str, str] | None) -> Findings:
         yield Finding("error", "link", text, "check the profile's address, firmware and anchor")
     else:
         yield Finding("ok", "link", "; ".join(filter(None, (link.get("stage"), link.get("fix")))))
+    if (timeout := float(link.get("timeout (s)", "nan"))) > _LONGEST_TIMEOUT:
+        text = f"if the link is cut, the drone flies on unguarded for {timeout:g} s"
+        yield Finding("warning", "link", text, f"set {link['timeout']} to {_LONGEST_TIMEOUT:g}")

@@ -10,6 +10,7 @@ class Firmware:
     guided: str  # The mode that follows our setpoints.
     hover: str
     land: str
+    timeout: str  # The parameter that says how long it flies on once setpoints cease.
     lead_in: float  # s of setpoints that must come before the guided mode
     climbs_off_the_ground: bool  # Whether a velocity lifts it, or only a take-off command.
 
@@ -39,6 +40,7 @@ PX4 = Firmware(
     guided="OFFBOARD",
     hover="AUTO.LOITER",
     land="AUTO.LAND",
+    timeout="COM_OF_LOSS_T",
     lead_in=1.1,
     climbs_off_the_ground=True,
 )
@@ -59,6 +61,7 @@ ARDUPILOT = Firmware(
     guided="GUIDED",
     hover="BRAKE",  # LOITER would follow the throttle stick, wherever it was left.
     land="LAND",
+    timeout="GUID_TIMEOUT",
     lead_in=0.0,
     climbs_off_the_ground=False,
 )

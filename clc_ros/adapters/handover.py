@@ -41,7 +41,7 @@ class Handover:
         self._heard_at = self._asked_at = self._sent_at = self._began = -math.inf
         self._to = ""  # The mode that we want.
         self._expected: set[str] = set()  # Any other mode is somebody else's doing.
-        self._may_arm = False
+        self._may_arm = self._for_good = False
 
     @property
     def unready(self) -> str:
@@ -61,12 +61,19 @@ class Handover:
             return "the drone is disarmed; arm it yourself, or add --arm"
         if self.stage not in (Stage.engaging, Stage.engaged):
             self._begin(t, Stage.engaging, self._firmware.guided, "")
-            self._may_arm = arm and not self.status.armed
+            self._may_arm, self._for_good = arm and not self.status.armed, False
         return ""
 
     def hover(self, t: float, reason: str) -> None:
         if self.stage in (Stage.engaging, Stage.engaged):
             self._leave(t, self._firmware.hover, reason)
+
+    def release(self, t: float, reason: str) -> None:
+        """A hover, after which it asks for nothing more."""
+        self.hover(t, reason)
+        self._for_good = True
+        if self.stage == Stage.parked:
+            self._end(reason)
 
     def land(self, t: float, reason: str) -> None:
         if self.stage != Stage.idle and self._to != self._firmware.land:
@@ -106,7 +113,8 @@ class Handover:
             self._end(self.reason or "the drone was disarmed")
         elif status.mode == self._to:
             self._expected = {self._to}
-            self.stage = Stage.parked if self.stage == Stage.leaving else self.stage
+            if self.stage == Stage.leaving:
+                self.stage = Stage.idle if self._for_good else Stage.parked
         self._may_arm &= not status.armed
 
     def _take(self, t: float, just_heard: bool, clear: bool) -> None:

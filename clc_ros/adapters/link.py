@@ -44,6 +44,7 @@ class Telemetry:
     remarks: list[str] = field(default_factory=list)  # What the autopilot warns of or refuses.
     airborne: bool | None = None
     round_trip: float = math.nan  # s
+    timeout: float = math.nan  # s, the value of the firmware's parameter
 
 
 class Link(Protocol):

@@ -65,6 +65,7 @@ class MavlinkLink:
             self._questions.append(round(t * 1e9))
             self._out.timesync_send(0, self._questions[-1])
         if self._known and self._due("review", t, _REVIEW):
+            self._out.param_request_read_send(*self._target, self._firmware.timeout.encode(), -1)
             for name, rate in self._rates.items():
                 if self._counts.pop(name, 0) < 0.7 * rate * _REVIEW:
                     number = getattr(mav, f"MAVLINK_MSG_ID_{name}")
@@ -189,6 +190,10 @@ class MavlinkLink:
         share = message.battery_remaining / 100 if message.battery_remaining >= 0 else math.nan
         volts = message.voltage_battery * 1e-3 if message.voltage_battery < 0xFFFF else math.nan
         self.telemetry.charges.append((share, volts))
+
+    def _on_param_value(self, _: float, message: Any) -> None:
+        if message.param_id == self._firmware.timeout:
+            self.telemetry.timeout = message.param_value
 
     def _on_command_ack(self, _: float, message: Any) -> None:
         fine = (mav.MAV_RESULT_ACCEPTED, mav.MAV_RESULT_IN_PROGRESS)

@@ -21,7 +21,7 @@ from clc_ros.core.rotations import from_rpy
 from clc_ros.core.schema import Array
 from clc_ros.sim.simulator import Reading
 
-_LOSS = {"PX4": 1.0, "ArduPilot": 3.0}  # s without setpoints: COM_OF_LOSS_T and GUID_TIMEOUT
+_LOSS = {"COM_OF_LOSS_T": 1.0, "GUID_TIMEOUT": 3.0}  # s, as the firmwares have them by default
 _SINK, _CLIMB = 0.5, 0.7  # m/s
 _LIFTED = 0.1  # m
 _SETTLED = 0.5  # s on the ground before it counts as landed
@@ -80,6 +80,9 @@ class StandIn:
                 accepted = self._obey(t, message)
                 result = mav.MAV_RESULT_ACCEPTED if accepted else mav.MAV_RESULT_DENIED
                 self._out.command_ack_send(message.command, result)
+            elif name == "PARAM_REQUEST_READ" and message.param_id == self._firmware.timeout:
+                value = _LOSS[message.param_id], mav.MAV_PARAM_TYPE_REAL32
+                self._out.param_value_send(message.param_id.encode(), *value, 1, 0)
             elif name == "SET_POSITION_TARGET_LOCAL_NED":
                 self._take_setpoint(t, message)
 
@@ -106,7 +109,7 @@ class StandIn:
         )
 
     def _fly(self, t: float, reading: Reading, height: float) -> tuple[Array, float]:
-        firmware, lost = self._firmware, t - self._setpoint_at > _LOSS[self._firmware.title]
+        firmware, lost = self._firmware, t - self._setpoint_at > _LOSS[self._firmware.timeout]
         if self.mode == firmware.guided and lost and self._px4:
             self.switch(firmware.hover)
         if self.mode == firmware.land and not self.airborne:

@@ -76,7 +76,7 @@ def up(
     use_sim_time: Annotated[
         bool, typer.Option("--use-sim-time", help="Follow /clock, from a simulator of your own.")
     ] = False,
-    gui: Annotated[bool, typer.Option("--gui", help="Start RViz.")] = False,
+    gui: Annotated[bool, typer.Option("--gui", help="Open RViz, and Gazebo's window.")] = False,
     urdf: Annotated[str, _text("FILE", "Replaces the arm's; or robot_description.")] = "",
     autopilot: Annotated[str, _text("ADDRESS", "Replaces that in a MAVLink profile.")] = "",
     side: Annotated[

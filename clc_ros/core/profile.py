@@ -140,7 +140,7 @@ def find_profile(name: str) -> Path:
         return shipped[name]
     if "/" in name or "." in name:
         return Path(name).expanduser()
-    raise InputError(f"there is no profile {name!r}; give a path, or {choices(name, shipped)}")
+    raise InputError(f"there is no profile {name!r}, nor is it a path; {choices(name, shipped)}")
 
 
 def _shipped() -> dict[str, Path]:

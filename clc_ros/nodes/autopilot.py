@@ -208,6 +208,9 @@ class AutopilotNode(StackNode):
             "round trip (s)": f"{self._link.telemetry.round_trip:.4f}",
             "remarks": "; ".join(self._remarks),
         }
+        if self._port:
+            values["timeout"] = FIRMWARES[str(self._profile.firmware)].timeout
+            values["timeout (s)"] = f"{self._link.telemetry.timeout:g}"
         if fix:
             values["fix"] = f"latitude {fix.latitude:.7f}, longitude {fix.longitude:.7f}"
             values["fix"] += f", altitude {fix.altitude:.2f}"

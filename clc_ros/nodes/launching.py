@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from launch import LaunchDescription
-from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction, TimerAction
+from launch.actions import DeclareLaunchArgument, EmitEvent, ExecuteProcess, OpaqueFunction, TimerAction
 from launch.events.process import ShutdownProcess
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -23,7 +23,7 @@ _ARGUMENTS = {
     "sim": ("none", f"The simulator to start: {', '.join(stack.SIMULATORS)}"),
     "only": ("all", "reflex or recorder, to run that alone"),
     "use_sim_time": ("false", "Follow /clock, from a simulator of your own"),
-    "gui": ("false", "Start RViz"),
+    "gui": ("false", "Open RViz, and Gazebo's window"),
 }
 AUTOPILOT = {"autopilot": ("", "Replaces the address in a MAVLink profile")}
 URDF = {"urdf": ("", "Replaces the envelope's: a file, or robot_description for that topic")}
@@ -62,6 +62,8 @@ def _nodes(robot: str, names: list[str], context: Any) -> list[Any]:
 
 
 def _node(process: stack.Process, end_stack: Any) -> Any:
+    if not process.is_node:
+        return ExecuteProcess(cmd=process.command(), additional_env=process.environment)
     executable, *arguments = process.program or ("clc", "node", process.node)
     parameters = {
         name: ParameterValue(value, value_type=type(value))

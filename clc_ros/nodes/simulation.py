@@ -45,7 +45,7 @@ class SimulationNode(StackNode):
         self._period = period
         self._t = 0.0  # The stamp of the last step.
         self._answered_at = self._requested_at = -math.inf
-        self._due = time.monotonic()
+        self._due = 0.0  # When the next step is; none before the first.
         self._contact_count = -1
         self._clock_out = self.create_publisher(Clock, "/clock", 1) if self._lockstep else None
         self._contacts = self.create_publisher(UInt32, "sim/contacts", messages.LATCHED)
@@ -81,6 +81,7 @@ class SimulationNode(StackNode):
 
     def work(self, executor: SingleThreadedExecutor) -> None:
         began = time.time()
+        self._due = self._due or time.monotonic()
         simulated = self.advance()
         self._t = simulated if self._lockstep else began
         stamp = messages.to_stamp(self._t)

@@ -5,6 +5,7 @@ import re
 import shutil
 import socket
 import sys
+import uuid
 from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -56,11 +57,17 @@ class Process:
         return self.node == "reflex" or self.node.endswith("simulator")
 
     @property
+    def is_node(self) -> bool:
+        return self.node != "gazebo"
+
+    @property
     def restarts(self) -> bool:
         return not (self.vital or self.program)
 
     def command(self) -> list[str]:
         words = list(self.program or (sys.executable, "-P", "-m", "clc_ros", "node", self.node))
+        if not self.is_node:
+            return words
         words += ["--ros-args", "-r", f"__ns:={self.namespace}"]
         for name, value in self.parameters.items():
             words += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
@@ -174,10 +181,13 @@ def robot_stack(
         Process(node, namespace, values, remappings, environment) for node, values in nodes.items()
     ]
     if gui:
-        frame = profile.world_frame if robot == "drone" else "world"
-        processes.append(
-            Process("rviz", namespace, clock, remappings, environment, _rviz(robot, frame))
-        )
+        windows = _windows(robot, profile, gazebo=sim == "gazebo" and side != "robot")
+        if "gazebo" in windows:
+            environment |= {"GZ_IP": "127.0.0.1", "GZ_PARTITION": f"clc-{uuid.uuid4().hex}"}
+        processes += [
+            Process(name, namespace, clock, remappings, environment, program)
+            for name, program in windows.items()
+        ]
     return processes
 
 
@@ -269,10 +279,16 @@ def _watchdog(
     return {"watchdog": clock | {"output": output, "topic": topic, "timeout": profile.watchdog}}
 
 
-def _rviz(robot: str, frame: str) -> tuple[str, ...]:
-    if not (program := shutil.which("rviz2")):
+def _windows(robot: str, profile: Profile, gazebo: bool) -> dict[str, tuple[str, ...]]:
+    windows: dict[str, tuple[str, ...]] = {}
+    if gazebo and (program := shutil.which("gz")):
+        windows["gazebo"] = (program, "sim", "-g")
+    if program := shutil.which("rviz2"):
+        frame = profile.world_frame if robot == "drone" else "world"
+        windows["rviz"] = (program, "-d", str(paths.SHARE / "config" / f"{robot}.rviz"), "-f", frame)
+    if not windows:
         raise UnavailableError("the GUI is RViz, which is missing: apt install ros-jazzy-rviz2")
-    return program, "-d", str(paths.SHARE / "config" / f"{robot}.rviz"), "-f", frame
+    return windows
 
 
 def _check_choice(name: str, value: str, valid: tuple[str, ...]) -> None:

@@ -172,6 +172,15 @@ def test_after_a_cut_link_nothing_resumes_until_it_is_engaged_again(flying):
     assert flying.truth.velocity[1] > 0.7
 
 
+def test_once_released_it_asks_for_nothing(px4):
+    assert px4.link.telemetry.timeout == 1.0
+    px4.copilot.release(px4.t, "released")
+    px4.fly(0.5)
+    px4.flight.reflex.set_health(px4.t, battery=0.01)
+    px4.fly(1)
+    assert (px4.flight.report.mode, px4.autopilot.mode) == ("land", "AUTO.LOITER")
+
+
 def test_only_an_estimator_reset_that_matters_ends_control(px4):
     px4.autopilot.reset_estimator(np.array([0.02, 0, 0]))
     px4.fly(1)
