@@ -41,7 +41,10 @@ def copy(source, target, names="xyz"):
 
 
 def headed(source, target):
-    target.header.stamp.sec, target.header.stamp.nanosec = source.header.stamp.sec, source.header.stamp.nsec
+    target.header.stamp.sec, target.header.stamp.nanosec = (
+        source.header.stamp.sec,
+        source.header.stamp.nsec,
+    )
     names = {each.key: each.value[0] for each in source.header.data}
     target.header.frame_id = names["frame_id"].replace("::", "/")
     return target, names
@@ -92,7 +95,9 @@ def bridge(ros, gazebo, entry):
         gazebo.subscribe(theirs, entry["gz_topic_name"], lambda m: out.publish(convert(m)))
     else:
         out = gazebo.advertise(entry["gz_topic_name"], theirs)
-        ros.create_subscription(ours, entry["ros_topic_name"], lambda m: out.publish(convert(m)), 10)
+        ros.create_subscription(
+            ours, entry["ros_topic_name"], lambda m: out.publish(convert(m)), 10
+        )
 
 
 def speed():

@@ -121,7 +121,7 @@ class Handover:
         assert self.status
         guided = self.status.mode == self._to
         if guided and self.status.armed and clear:
-            self.stage, self._asked_at = Stage.engaged, -math.inf
+            self.stage, self._expected, self._asked_at = Stage.engaged, {self._to}, -math.inf
         elif t - self._began > _PATIENCE:
             stuck = "arm" if guided else f"enter {self._to}"
             ready = guided and self.status.armed

@@ -285,7 +285,13 @@ def _windows(robot: str, profile: Profile, gazebo: bool) -> dict[str, tuple[str,
         windows["gazebo"] = (program, "sim", "-g")
     if program := shutil.which("rviz2"):
         frame = profile.world_frame if robot == "drone" else "world"
-        windows["rviz"] = (program, "-d", str(paths.SHARE / "config" / f"{robot}.rviz"), "-f", frame)
+        windows["rviz"] = (
+            program,
+            "-d",
+            str(paths.SHARE / "config" / f"{robot}.rviz"),
+            "-f",
+            frame,
+        )
     if not windows:
         raise UnavailableError("the GUI is RViz, which is missing: apt install ros-jazzy-rviz2")
     return windows

@@ -1,5 +1,6 @@
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -40,6 +41,14 @@ def test_a_profile_extends_a_shipped_one(tmp_path):
     (path := tmp_path / "my.yaml").write_text("extends: mavros_px4\ntopics: {points: /lidar}")
     profile = Profile.from_yaml(path)
     assert (profile.topics["points"], profile.topics["battery"]) == ("/lidar", "/mavros/battery")
+
+
+@pytest.mark.parametrize("page", ["own_drone.md", "profiles.md"])
+def test_the_manuals_profiles_are_valid(tmp_path, page):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text()
+    (block,) = re.findall(r"```yaml\n(.*?)```", text, re.S)
+    (path := tmp_path / "my.yaml").write_text(block)
+    assert "points" in Profile.from_yaml(path).topics
 
 
 @pytest.mark.parametrize(

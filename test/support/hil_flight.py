@@ -34,8 +34,16 @@ def _fly(stack, folder, profile, sim, config, loss, cut):
     if profile:
         anchor = "anchor: {latitude: 47.3, longitude: 8.5, altitude: 420}"
         Path(folder, "profile.yaml").write_text(f"extends: {profile}\n{anchor}")
-        flags += ["--profile", f"{folder}/profile.yaml", "--autopilot", f"udpin:{two_hosts.ROBOT}:14540"]
-    for host, side, other in (([], "simulator", two_hosts.ROBOT), (hosts.robot, "robot", two_hosts.SIMULATOR)):
+        flags += [
+            "--profile",
+            f"{folder}/profile.yaml",
+            "--autopilot",
+            f"udpin:{two_hosts.ROBOT}:14540",
+        ]
+    for host, side, other in (
+        ([], "simulator", two_hosts.ROBOT),
+        (hosts.robot, "robot", two_hosts.SIMULATOR),
+    ):
         process = subprocess.Popen([*host, *CLC, "up", "--side", side, "--peer", other, *flags])
         stack.callback(process.wait, 30)
         stack.callback(process.terminate)
@@ -43,8 +51,12 @@ def _fly(stack, folder, profile, sim, config, loss, cut):
     # The judge listens on the simulator's host, where it hears the truth through the cut.
     judge, heard = stack.enter_context(closing(Peer("/"))), {}
     truth = "sim/odom" if profile else "odom"
-    judge.node.create_subscription(Odometry, truth, lambda m: heard.update(state=messages.state(m)), 1)
-    judge.node.create_subscription(UInt32, "sim/contacts", lambda m: heard.update(contacts=m.data), messages.LATCHED)
+    judge.node.create_subscription(
+        Odometry, truth, lambda m: heard.update(state=messages.state(m)), 1
+    )
+    judge.node.create_subscription(
+        UInt32, "sim/contacts", lambda m: heard.update(contacts=m.data), messages.LATCHED
+    )
     switch = judge.node.create_publisher(String, "sim/pilot_mode", 1)
 
     def start(*words):

@@ -41,7 +41,9 @@ class TwoHosts:
         """
         program = f"4,32 0 0 4294963256,53 1 0 {int(share * (2**32 - 1))},6 0 0 2,6 0 0 0"
         for host in ([], self.robot):
-            self._run(host, "tc filter replace dev wire ingress pref 1 handle 1 bpf da bytecode", program)
+            self._run(
+                host, "tc filter replace dev wire ingress pref 1 handle 1 bpf da bytecode", program
+            )
 
     def plug(self, plugged):
         self._run([], f"ip link set wire {'up' if plugged else 'down'}")
