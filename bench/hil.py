@@ -15,17 +15,19 @@ PROFILES = ["", "px4", "ardupilot"]
 def run(profile):
     with tempfile.TemporaryDirectory() as folder:
         config = str(paths.DRONE_CONFIG)
-        return hil_flight(folder, profile=profile, sim=sim, config=config, loss=0.02, cut=25)
+        link = {"profile": profile, "loss": 0.02, "cut": 25}
+        return hil_flight(folder, sim=sim, config=config, try_unengaged=True, **link)
 
 
 table(
-    ["Link", "Speed at the cut", "At rest after", "The task", "The next task", "Contacts"],
+    ["Link", "Speed at the cut", "At rest after", "The task", "Then, unengaged", "The next task", "Contacts"],
     [
         (
             profile or "ROS topics",
             f"{seen['speed']:.1f} m/s",
             f"{seen['stop_s']:.1f} s, {seen['stop_m']:.1f} m",
             seen["task"] or "done",
+            seen.get("refusal", ""),
             seen["last"] or "done",
             seen["contacts"],
         )

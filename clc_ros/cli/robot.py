@@ -186,8 +186,8 @@ def task(
         print_json(result)
     else:
         print(f"{result['mode']} in {result['decision_ms']:.1f} ms: {result['reason']}")
-        for name, value in (result.get("results") or {}).items():
-            print(f"{name}: {dumps(value, ensure_ascii=False)}")
+        for each in result["results"]:
+            print(f"{each['action']}: {dumps(each['result'], ensure_ascii=False)}")
         print("done" if result["ok"] else f"failed: {result['failure']}")
     raise typer.Exit(0 if result["ok"] else 1)
 

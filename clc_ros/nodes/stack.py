@@ -140,7 +140,8 @@ def robot_stack(
     model = _model(robot, urdf)
     envelope, profile = _check_files(setup, robot, namespace, model, only)
     if simulated and profile.link != "mavlink":
-        profile = Profile()  # The simulator has the stack's own topics, and no real robot may hear.
+        # The simulator has the stack's own topics, and no real robot may hear.
+        profile = Profile(robot="arm", output=profile.output) if robot == "arm" else Profile()
     _check_installed(profile)
     ours, theirs = _addresses(profile, autopilot, simulated and side == "both", peer)
     lockstep = simulated and side == "both" and not profile.link
@@ -151,12 +152,12 @@ def robot_stack(
     store, world = _files(store=setup.store), _files(world=setup.world)
     wiring = _files(profile=setup.profile)
     clock: Parameters = {"use_sim_time": lockstep or use_sim_time}
+    output: Parameters = {"output": profile.output or "position"} if robot == "arm" else {}
     nodes: dict[str, Parameters] = {}
     if side != "simulator" and only != "recorder":
         # The simulator waits for the stack, so its clock may stand still while the world does too.
         nodes["reflex"] = config | clock | ({"pausing_clock": True} if lockstep else {})
-        if robot == "arm":
-            nodes["reflex"]["output"] = profile.output or "position"
+        nodes["reflex"] |= output
         if profile.link:
             nodes["autopilot"] = config | wiring | clock | ours
         if not (lockstep or getattr(envelope, "shadow", False)):
@@ -170,7 +171,7 @@ def robot_stack(
         nodes["router"]["needs_engage"] = bool(profile.link)
     if simulated and side != "robot":
         name = "mavlink_simulator" if profile.link else _SIMULATOR_NODES[robot]
-        nodes[name] = config | world | wiring | theirs
+        nodes[name] = config | world | wiring | theirs | output
         nodes[name] |= {"engine": sim, "speed": float(speed), "seed": seed, "lockstep": lockstep}
 
     remappings, environment = list(profile.topics.items()), {}

@@ -167,7 +167,7 @@ def test_a_node_that_dies_comes_back_and_the_robot_beside_it_goes_on(stack, tmp_
     ("files", "task"),
     [
         (["drone.launch.py"], "takeoff"),
-        (["arm.launch.py"], "home"),
+        (["arm.launch.py"], "release"),
         (["hil.launch.py side:=simulator", "hil.launch.py side:=robot"], "takeoff"),
     ],
 )

@@ -21,7 +21,7 @@ def hil_flight(folder, **options):
     return json.loads(subprocess.check_output([*two_hosts.OWN_HOST, *words], env=environment))
 
 
-def _fly(stack, folder, profile, sim, config, loss, cut):
+def _fly(stack, folder, profile, sim, config, loss, cut, try_unengaged=False):
     from nav_msgs.msg import Odometry
     from std_msgs.msg import String, UInt32
 
@@ -76,7 +76,6 @@ def _fly(stack, folder, profile, sim, config, loss, cut):
     seen = {}
     wait_until(lambda: "state" in heard, 120)
     if profile:
-        wait_until(lambda: "clc engage" in result(start("task", "takeoff")).get("failure", ""), 180)
         succeed("engage", "--arm")
     succeed("task", "takeoff", "height=1.5")
     task = start("task", "goto", "to=-16,-16,1.5")
@@ -90,8 +89,9 @@ def _fly(stack, folder, profile, sim, config, loss, cut):
     time.sleep(max(0, began + cut - time.monotonic()))
     hosts.plug(True)
     seen["task"] = result(task)["failure"]
-    if profile:
+    if profile and try_unengaged:
         seen["refusal"] = result(start("task", "land"))["failure"]
+    if profile:
         succeed("engage")
     task = start("task", "takeoff", "height=9")
     wait_until(lambda: heard["state"].position[2] > 2.5, 120)
