@@ -20,7 +20,15 @@ def run(profile):
 
 
 table(
-    ["Link", "Speed at the cut", "At rest after", "The task", "Then, unengaged", "The next task", "Contacts"],
+    [
+        "Link",
+        "Speed at the cut",
+        "At rest after",
+        "The task",
+        "Then, unengaged",
+        "The next task",
+        "Contacts",
+    ],
     [
         (
             profile or "ROS topics",

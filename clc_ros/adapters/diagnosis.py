@@ -31,6 +31,9 @@ Findings = Iterator[Finding]
 
 
 def diagnose(seen: Observation) -> list[Finding]:
+    if seen.envelope is None and seen.reflexes:
+        fix = "look at its log; with urdf:=robot_description, publish that topic"
+        return [Finding("error", "reflex", "the reflex has no envelope yet", fix)]
     if seen.envelope is None:
         fix = "start the stack, and check --namespace and ROS_DOMAIN_ID"
         return [Finding("error", "reflex", f"no reflex runs in {seen.namespace}", fix)]
@@ -158,8 +161,11 @@ def _drone_frames(seen: Observation, envelope: Envelope) -> Findings:
 def _sensor_frame(wanted: Input, topic: Topic, world: str, body: str) -> Finding:
     frame = topic.last.header.frame_id
     text = f"{topic.name} is in {frame!r}"
-    if frame in (world, body) and wanted.type == CLOUD:
+    if frame in (world, body) and wanted.type in (CLOUD, PEOPLE):
         return Finding("ok", "frames", text)
+    if not wanted.placed:
+        mount = ", or give its source a mount" if wanted.type == CLOUD else ""
+        return Finding("error", "frames", text, f"publish it in {world!r}{mount}")
     if frame.rpartition("/")[2] in _WORLD_NAMES:
         fix = f"publish it in the sensor's frame, or in {world!r}"
         return Finding("error", "frames", f"{text}, which would be taken for the sensor's", fix)
@@ -174,16 +180,14 @@ def _arm_frames(seen: Observation, envelope: ArmEnvelope) -> Findings:
     (_, state), *sensors = seen.inputs.items()
     if state.last is not None:
         yield _joints(state.name, state.last, envelope)
-    world = seen.status.header.frame_id if seen.status else "world"
     for wanted, topic in sensors:
         if topic.last is not None:
-            text = f"{topic.name} is in {topic.last.header.frame_id!r}"
-            if topic.last.header.frame_id == world:
-                yield Finding("ok", "frames", text)
-            elif wanted.type == PEOPLE:
-                yield Finding("error", "frames", text, f"publish it in {world!r}")
-            else:
-                yield Finding("ok", "frames", f"{text}, and is placed by the envelope's mount")
+            yield _sensor_frame(wanted, topic, envelope.frame, envelope.frame)
+    other = {"position": "velocity", "velocity": "position"}.get(envelope.output)
+    for topic in seen.outputs:
+        if other and other in topic.name:  # The two controllers take the same type.
+            text = f"the output is {envelope.output}, but it goes to {topic.name}"
+            yield Finding("error", "topics", text, f"use the profile ros2_control_{other}")
 
 
 def _joints(topic: str, state: Any, envelope: ArmEnvelope) -> Finding:
@@ -192,7 +196,9 @@ def _joints(topic: str, state: Any, envelope: ArmEnvelope) -> Finding:
         return Finding("error", "frames", text, "make arm.joints and the driver's names agree")
     if len(state.velocity) != len(state.name):
         fix = "add the velocity state interface to joint_state_broadcaster"
-        return Finding("warning", "frames", f"{topic} has no velocities", fix)
+        return Finding(
+            "warning", "frames", f"{topic} has no velocities, so they are estimated", fix
+        )
     return Finding("ok", "frames", f"{topic} has all {len(envelope.arm.joints)} joints")
 
 
@@ -220,7 +226,7 @@ def _reflex(seen: Observation) -> Findings:
     if seen.reflexes > 1:
         text = f"{seen.reflexes} reflexes run in {seen.namespace}"
         yield Finding("error", "reflex", text, "give each robot a namespace of its own")
-    if getattr(seen.envelope, "shadow", False):
+    if seen.envelope and seen.envelope.shadow:
         yield Finding("warning", "reflex", "shadow mode: it guards nothing", "set `shadow: false`")
     if seen.stop_button and not seen.stop_button.publishers:
         text = f"nothing publishes {seen.stop_button.name}"

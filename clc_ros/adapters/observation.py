@@ -6,9 +6,13 @@ from typing import Any
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.reflex.robots import AnyEnvelope
 
-_SENSOR_TYPES = {"cloud": "PointCloud2", "depth": "Image", "scan": "LaserScan"}
 ODOMETRY, JOINT_STATE = "nav_msgs/msg/Odometry", "sensor_msgs/msg/JointState"
 CLOUD, PEOPLE = "sensor_msgs/msg/PointCloud2", "clc/msg/People"
+_SENSOR_TYPES = {
+    "cloud": CLOUD,
+    "depth": "sensor_msgs/msg/Image",
+    "scan": "sensor_msgs/msg/LaserScan",
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Input:
     timeout: float
     key: str  # Where the envelope sets that timeout.
     optical: bool = False
+    placed: bool = True  # Whether the envelope says where its sensor is.
 
 
 @dataclass
@@ -54,21 +59,17 @@ class Observation:
 
 
 def inputs_of(envelope: AnyEnvelope) -> list[Input]:
-    state = envelope.timeouts.state, "timeouts.state"
-    if isinstance(envelope, Envelope):
-        inputs = [Input("odom", ODOMETRY, *state)]
-        for name, each in envelope.obstacles.sensors.items():
-            key = f"obstacles.sources.{name}" if envelope.obstacles.sources else "obstacles"
-            kind, optical = _SENSOR_TYPES[each.type], each.optical or each.type == "depth"
-            inputs.append(
-                Input(
-                    each.topic, f"sensor_msgs/msg/{kind}", each.timeout, f"{key}.timeout", optical
-                )
-            )
-        return inputs
-    inputs = [Input("joint_states", JOINT_STATE, *state)]
-    if envelope.obstacles.camera and envelope.obstacles.timeout:
-        inputs.append(Input("points", CLOUD, envelope.obstacles.timeout, "obstacles.timeout"))
-    if envelope.people.tracked:
-        inputs.append(Input("people", PEOPLE, envelope.people.timeout, "people.timeout"))
+    drone, obstacles = isinstance(envelope, Envelope), envelope.obstacles
+    state = ("odom", ODOMETRY) if drone else ("joint_states", JOINT_STATE)
+    inputs = [Input(*state, envelope.timeouts.state, "timeouts.state")]
+    for name, each in obstacles.sensors.items() if getattr(obstacles, "camera", True) else ():
+        key = f"obstacles.sources.{name}" if obstacles.sources else "obstacles"
+        kind, timeout = _SENSOR_TYPES[each.type], each.timeout or obstacles.timeout
+        optical, placed = each.optical or each.type == "depth", getattr(each, "placed", True)
+        assert timeout
+        inputs.append(Input(each.topic, kind, timeout, f"{key}.timeout", optical, placed))
+    if not isinstance(envelope, Envelope) and envelope.people.tracked:
+        inputs.append(
+            Input("people", PEOPLE, envelope.people.timeout, "people.timeout", placed=False)
+        )
     return inputs

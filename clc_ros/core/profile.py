@@ -18,7 +18,7 @@ _OUTPUTS = {"drone": ("twist_stamped", "twist"), "arm": ("position", "velocity",
 _TOPICS = {
     "drone": "odom points battery cmd_vel cmd_vel_in cmd_vel_in_unstamped emergency_stop",
     "arm": "joint_states points people commands joint_trajectory joint_command joint_velocity_in "
-    "joint_trajectory_in follow_joint_trajectory emergency_stop protective_stop robot_description",
+    "joint_trajectory_in emergency_stop protective_stop robot_description",
 }
 # What each link needs of the robot. The profile names each of them as `robot/NAME`.
 _LINK_TOPICS = {
@@ -79,8 +79,8 @@ class Profile(Model):
             raise ValueError("needs `robot: drone` or `robot: arm`")
         if self.robot and self.output not in (None, *_OUTPUTS[self.robot]):
             raise ValueError(f"output: for this robot, {choices('', _OUTPUTS[self.robot])}")
-        if self.link and self.robot != "drone":
-            raise ValueError("link: only a drone has one")
+        if (self.link or self.frames != Frames()) and self.robot != "drone":
+            raise ValueError("only a drone has `link` and `frames`; an arm's envelope has `frame`")
         return self
 
     @model_validator(mode="after")

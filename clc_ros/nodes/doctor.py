@@ -10,7 +10,7 @@ from typing import Any
 from clc.msg import ReflexStatus
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.node import Node
+from rclpy.node import Node, NodeNameNonExistentError
 from rclpy.qos import QoSCompatibility, qos_check_compatible
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import String
@@ -20,7 +20,8 @@ from clc_ros.nodes import messages
 from clc_ros.nodes.runtime import ros
 from clc_ros.reflex.robots import envelope_from_json
 
-_DISCOVERY = 10.0  # s that it waits for a reflex
+_DISCOVERY = 10.0  # s that it waits for each part of the system to appear
+_SETTLED = 0.7  # s without a change in the graph
 _CLOCK = "rosgraph_msgs/msg/Clock"
 _COMMANDS = {
     "geometry_msgs/msg/Twist",
@@ -36,11 +37,12 @@ def observe(namespace: str, seconds: float) -> Observation:
         doctor = _Doctor(namespace)
         executor.add_node(doctor)
         _spin(executor, _DISCOVERY, doctor.found_reflex)
-        if not doctor.found_reflex():
-            return Observation(namespace)
-        _spin(executor, 1.0)  # For the rest of the graph.
+        if not doctor.has_envelope:
+            return Observation(namespace, reflexes=doctor.reflexes)
         doctor.listen()
+        _spin(executor, _DISCOVERY, doctor.found_robot)
         _spin(executor, seconds)
+        _spin(executor, _DISCOVERY, doctor.found_link)
         return doctor.conclude()
 
 
@@ -57,11 +59,29 @@ class _Doctor(Node):
         super().__init__(f"doctor_{os.getpid()}", namespace=namespace)
         self._seen = Observation(namespace)
         self._simulated_now: float | None = None
+        self._graph: list[dict[str, str]] = []
+        self._changed_at = time.monotonic()
         self._raw: dict[str, bytes] = {}
         self.create_subscription(String, "reflex/envelope", self._on_envelope, messages.LATEST)
 
+    @property
+    def has_envelope(self) -> bool:
+        return self._seen.envelope is not None
+
+    @property
+    def reflexes(self) -> int:
+        return self._neighbours().count("reflex")
+
     def found_reflex(self) -> bool:
-        return self._seen.envelope is not None and "reflex" in self._neighbours()
+        """With its subscriptions, which the graph may learn of later than of the node."""
+        read = self._topics_of("reflex", published=False)
+        return self.has_envelope and len(read) > 1 and self._settled()
+
+    def found_robot(self) -> bool:
+        return bool(next(iter(self._seen.inputs.values())).samples) and self._settled()
+
+    def found_link(self) -> bool:
+        return bool(self._seen.link) or "autopilot" not in self._neighbours()
 
     def listen(self) -> None:
         """The reflex's own subscriptions tell what its topics have been remapped to."""
@@ -82,13 +102,12 @@ class _Doctor(Node):
             seen.stop_button = Topic(button, read[button])
         qos = messages.best_effort(100)
         self.create_subscription(ReflexStatus, "reflex/status", self._on_status, qos)
-        if "autopilot" in self._neighbours():
-            seen.link = {}
-            self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, qos)
+        self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, qos)
 
     def conclude(self) -> Observation:
         seen, neighbours = self._seen, self._neighbours()
-        seen.reflexes, seen.watched = neighbours.count("reflex"), "watchdog" in neighbours
+        seen.reflexes, seen.watched = self.reflexes, "watchdog" in neighbours
+        seen.link = (seen.link or {}) if "autopilot" in neighbours else None
         for topic in seen.inputs.values():
             if topic.name in self._raw:
                 topic.last = deserialize_message(self._raw[topic.name], _message_class(topic.type))
@@ -106,6 +125,13 @@ class _Doctor(Node):
             seen.outputs = [self._survey(joints, writer="reflex")]
         return seen
 
+    def _settled(self) -> bool:
+        names = self._neighbours()
+        graph = [self._topics_of(name, way) for name in sorted(names) for way in (False, True)]
+        if graph != self._graph:
+            self._graph, self._changed_at = graph, time.monotonic()
+        return time.monotonic() - self._changed_at > _SETTLED
+
     def _neighbours(self) -> list[str]:
         nodes = self.get_node_names_and_namespaces()
         return [name for name, namespace in nodes if namespace == self.get_namespace()]
@@ -116,8 +142,10 @@ class _Doctor(Node):
             if published
             else self.get_subscriber_names_and_types_by_node
         )
-        found = ask(node, self.get_namespace()) if node in self._neighbours() else []
-        return {name: kinds[0] for name, kinds in found}
+        try:
+            return {name: kinds[0] for name, kinds in ask(node, self.get_namespace())}
+        except NodeNameNonExistentError:
+            return {}
 
     def _listeners(self, topic: str) -> list[str]:
         return [

@@ -14,7 +14,7 @@ from clc_ros.core import paths
 from clc_ros.core.address import Address
 from clc_ros.core.errors import InputError, UnavailableError, choices
 from clc_ros.core.parameters import read_parameters
-from clc_ros.core.profile import Profile, find_profile
+from clc_ros.core.profile import Frames, Profile, find_profile
 from clc_ros.core.setup import Setup
 from clc_ros.core.task_type import load_task_types
 from clc_ros.recorder.settings import RecorderSettings
@@ -139,9 +139,12 @@ def robot_stack(
     setup = for_simulation(setup, robot) if simulated else setup
     model = _model(robot, urdf)
     envelope, profile = _check_files(setup, robot, namespace, model, only)
+    if isinstance(envelope, ArmEnvelope):
+        frames, kind = Frames(world=envelope.frame), profile.output or envelope.output
+        profile = profile.model_copy(update={"frames": frames, "output": kind})
     if simulated and profile.link != "mavlink":
         # The simulator has the stack's own topics, and no real robot may hear.
-        profile = Profile(robot="arm", output=profile.output) if robot == "arm" else Profile()
+        profile = profile.model_copy(update={"topics": {}}) if robot == "arm" else Profile()
     _check_installed(profile)
     ours, theirs = _addresses(profile, autopilot, simulated and side == "both", peer)
     lockstep = simulated and side == "both" and not profile.link
@@ -152,7 +155,7 @@ def robot_stack(
     store, world = _files(store=setup.store), _files(world=setup.world)
     wiring = _files(profile=setup.profile)
     clock: Parameters = {"use_sim_time": lockstep or use_sim_time}
-    output: Parameters = {"output": profile.output or "position"} if robot == "arm" else {}
+    output: Parameters = {"output": str(profile.output)} if robot == "arm" else {}
     nodes: dict[str, Parameters] = {}
     if side != "simulator" and only != "recorder":
         # The simulator waits for the stack, so its clock may stand still while the world does too.
@@ -160,7 +163,7 @@ def robot_stack(
         nodes["reflex"] |= output
         if profile.link:
             nodes["autopilot"] = config | wiring | clock | ours
-        if not (lockstep or getattr(envelope, "shadow", False)):
+        if not (lockstep or envelope.shadow):
             nodes |= _watchdog(robot, profile, envelope.rate, clock)
     if side != "simulator" and only != "reflex":
         nodes["recorder"] = config | store | clock
@@ -269,7 +272,7 @@ def _watchdog(
     robot: str, profile: Profile, rate: float, clock: Parameters
 ) -> dict[str, Parameters]:
     """Positions and trajectories end by themselves, and the MAVLink node is its own watchdog."""
-    output = profile.output or ("position" if robot == "arm" else "twist_stamped")
+    output = profile.output or "twist_stamped"
     if profile.watchdog < 2 / rate:
         raise InputError(
             f"the profile's watchdog must be {2 / rate:g} s or more, at a rate of {rate:g} Hz"
@@ -285,7 +288,7 @@ def _windows(robot: str, profile: Profile, gazebo: bool) -> dict[str, tuple[str,
     if gazebo and (program := shutil.which("gz")):
         windows["gazebo"] = (program, "sim", "-g")
     if program := shutil.which("rviz2"):
-        frame = profile.world_frame if robot == "drone" else "world"
+        frame = profile.world_frame
         windows["rviz"] = (
             program,
             "-d",

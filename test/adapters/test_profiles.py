@@ -86,6 +86,17 @@ def test_each_option_starts_its_nodes():
     assert stack("ros_gz", use_sim_time=True)["autopilot"].parameters["use_sim_time"]
 
 
+def test_an_arms_output_is_its_profiles_or_else_its_envelopes(tmp_path):
+    text = paths.ARM_CONFIG.read_text().replace("../sim", str(paths.SHARE / "sim"))
+    (config := tmp_path / "arm.yaml").write_text(
+        text.replace("robot: arm", "robot: arm\n    output: velocity")
+    )
+    for profile, output in (("", "velocity"), ("ros2_control_position", "position")):
+        reflex, *others = robot_stack(find_setup(config=config, profile=profile), only="reflex")
+        assert reflex.parameters["output"] == output
+        assert [each.node for each in others] == (["watchdog"] if output == "velocity" else [])
+
+
 def test_a_simulated_stack_cannot_reach_the_profiles_robot():
     for process in stack("mavros_px4", sim="embedded").values():
         assert process.remappings == [("/clock", "clock")]

@@ -1,5 +1,6 @@
 """The stack's links and watchdog, against the far side of each profile's topics."""
 
+import json
 import math
 import os
 import signal
@@ -11,8 +12,9 @@ import yaml
 from geometry_msgs.msg import PoseStamped, TransformStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
-from sensor_msgs.msg import NavSatFix
+from sensor_msgs.msg import JointState, NavSatFix
 from std_msgs.msg import Float64MultiArray, String
+from support.arm_robot import ARM, JOINTS, envelope_file
 from support.command import CLC, clc, clc_json, processes_naming
 from support.ros_robot import Peer, cloud, new_namespace, wait_until
 from support.ros_stack import patient_config, pid_of
@@ -122,23 +124,51 @@ def test_a_receiver_that_never_times_out_is_stopped_whichever_process_fails(tmp_
         assert processes_naming(drone.namespace) == []
 
 
-def test_the_watchdog_stops_a_velocity_controller():
-    with closing(Peer(new_namespace())) as peer:
-        heard = []
-        peer.node.create_subscription(Float64MultiArray, "commands", heard.append, 10)
-        commands = peer.node.create_publisher(Float64MultiArray, "commands", 1)
-        options = ("-p", "output:=velocity", "-r", f"__ns:={peer.namespace}")
-        motion = Float64MultiArray(data=[0.0, 0.4, 0.0])
-        timer = peer.node.create_timer(0.02, lambda: commands.publish(motion))
-        with subprocess.Popen([*CLC, "node", "watchdog", "--ros-args", *options]) as watchdog:
+def test_an_arms_velocity_controller_is_stopped_when_the_reflex_freezes(tmp_path):
+    """This arm keeps the last velocity that it was told."""
+    patient = {
+        "timeouts": {"state": 0.5, "command": 1.0},
+        "obstacles": {"margin": 0.05, "camera": False},
+    }
+    patient["failsafes"] = {
+        "controller_unresponsive": {"tolerance": 5},
+        "deadline_missed": {"action": "filter"},
+    }
+    files = ("--config", envelope_file(tmp_path, **patient), "--profile", "ros2_control_velocity")
+    with closing(Peer(new_namespace())) as arm:
+        state = JointState(name=JOINTS, position=ARM.home[::-1], velocity=[0.0] * 4)
+        request = JointState(name=JOINTS, velocity=[0.0, 0.0, 0.0, 0.02])
+        states = arm.node.create_publisher(JointState, "joint_states", 1)
+        requests = arm.node.create_publisher(JointState, "joint_velocity_in", 1)
+
+        def stream():
+            state.header.stamp = arm.node.get_clock().now().to_msg()
+            states.publish(state), requests.publish(request)
+
+        topic = "forward_velocity_controller/commands"
+        arm.node.create_subscription(
+            Float64MultiArray, topic, lambda m: setattr(state, "velocity", m.data), 1
+        )
+        arm.node.create_timer(0.01, stream)
+        where = ("--namespace", arm.namespace)
+        with subprocess.Popen([*CLC, "up", "--only", "reflex", *where, *files]) as stack:
             try:
-                wait_until(lambda: commands.get_subscription_count() == 2, 90)
-                heard.clear()
-                wait_until(lambda: len(heard) > 25)
-                timer.cancel()
-                wait_until(lambda: list(heard[-1].data) == [0, 0, 0])
+                wait_until(lambda: arm.node.count_subscribers(topic) == 2 and state.velocity[3], 90)
+                found = json.loads(clc("doctor", *where, "--seconds", 1, "--json").stdout)[
+                    "findings"
+                ]
+                fine = [
+                    each["text"].replace(arm.namespace, "")
+                    for each in found
+                    if each["level"] == "ok"
+                ]
+                assert {"/joint_states has all 4 joints", f"/{topic} goes to /peer"} <= set(fine)
+                wait_until(lambda: state.velocity[3])
+                os.kill(reflex := pid_of("reflex", arm.namespace), signal.SIGSTOP)
+                wait_until(lambda: list(state.velocity) == [0] * 4)
+                os.kill(reflex, signal.SIGCONT)
             finally:
-                watchdog.terminate()
+                stack.terminate()
 
 
 def test_the_doctor_names_each_fault_and_its_fix(tmp_path):
