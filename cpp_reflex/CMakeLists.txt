@@ -3,9 +3,13 @@ if(CLC_STRICT)
   list(APPEND warnings -Werror)
 endif()
 
+# Compiling is mostly reading Eigen, so each target does that once.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 add_library(clc_core STATIC
   core/drone_barriers.cpp core/drone_faults.cpp core/drone_filter.cpp core/drone_reflex.cpp
-  core/fence.cpp core/scans.cpp core/source.cpp)
+  core/fence.cpp core/scan.cpp core/scans.cpp core/source.cpp)
 target_include_directories(clc_core PUBLIC core)
 target_link_libraries(clc_core PUBLIC Eigen3::Eigen)
 # These two let square roots and clamps vectorise. Never add -ffast-math: it removes the NaN checks.
@@ -22,9 +26,9 @@ if(CLC_WITH_ROS)
   pybind11_add_module(_clc_loop NO_EXTRAS
     ros/arm_inputs.cpp ros/arm_loop.cpp ros/arm_outputs.cpp ros/drone_inputs.cpp ros/drone_loop.cpp
     ros/loop.cpp ros/module.cpp ros/sensors.cpp)
-  # Each of these files spends most of its time in the same headers.
-  set_target_properties(_clc_loop PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  set_source_files_properties(ros/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  # Nothing in it runs in the loop.
+  set_source_files_properties(ros/module.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+                                                        COMPILE_OPTIONS -O1)
   target_include_directories(_clc_loop PRIVATE python)
   target_link_libraries(_clc_loop PRIVATE clc_arm rcl::rcl Threads::Threads ${clc_messages})
   foreach(package geometry_msgs nav_msgs rosgraph_msgs sensor_msgs std_msgs trajectory_msgs)
@@ -37,10 +41,10 @@ if(CLC_WITH_ROS)
   if(CLC_STRICT)
     add_executable(clc_allocation_test test/allocation_test.cpp)
     target_link_libraries(clc_allocation_test PRIVATE clc_arm)
-    target_compile_options(clc_allocation_test PRIVATE ${warnings})
+    target_compile_options(clc_allocation_test PRIVATE ${warnings} -O1)
     add_executable(clc_stress_test test/stress_test.cpp)
     target_link_libraries(clc_stress_test PRIVATE clc_arm Threads::Threads)
-    target_compile_options(clc_stress_test PRIVATE ${warnings})
+    target_compile_options(clc_stress_test PRIVATE ${warnings} -O1)
     pybind11_add_module(_clc_bare_relay NO_EXTRAS test/relay.cpp)
     target_link_libraries(_clc_bare_relay PRIVATE rcl::rcl
       geometry_msgs::geometry_msgs__rosidl_generator_c geometry_msgs::geometry_msgs__rosidl_typesupport_c)

@@ -1,7 +1,7 @@
 """Hands trajectories to the arm's loop, one at a time, and says how each ended."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +14,7 @@ from clc_ros.core.errors import InputError
 from clc_ros.nodes import messages
 from clc_ros.nodes.runtime import StackNode
 from clc_ros.reflex.arm import ArmEnvelope
-from clc_ros.reflex.arm.trajectory import JointsError, Trajectory, Waypoint
-
-Tolerances = Mapping[str, float] | None
+from clc_ros.reflex.arm.trajectory import JointsError, Tolerances, Trajectory, Waypoint
 
 
 class TooOldError(InputError):
@@ -59,13 +57,13 @@ class Trajectories:
             run.on_end("arrived", "")
             return
         try:
-            trajectory, start = self._read(message)
+            trajectory, start = self._read(message, on_path, at_goal)
         except InputError as error:
             kinds = {JointsError: "wrong_joints", TooOldError: "too_old"}
             self._end(run, kinds.get(type(error), "malformed"), str(error))
             return
         self.drop_waiting("another trajectory took its place")
-        self._waiting = _Accepted(run, trajectory, trajectory.path(start, on_path, at_goal))
+        self._waiting = _Accepted(run, trajectory, trajectory.path(start))
         self._loop.cancel()
         self.work()
 
@@ -100,7 +98,7 @@ class Trajectories:
     def _now(self) -> float:
         return float(1e-9 * self._node.get_clock().now().nanoseconds)
 
-    def _read(self, message: Any) -> tuple[Trajectory, float]:
+    def _read(self, message: Any, *tolerances: Tolerances) -> tuple[Trajectory, float]:
         envelope = self._envelope()
         if envelope.shadow:
             raise InputError("in shadow mode the reflex moves nothing")
@@ -110,7 +108,7 @@ class Trajectories:
             )
             for p in message.points
         ]
-        trajectory = Trajectory(envelope.machine, message.joint_names, points)
+        trajectory = Trajectory(envelope.machine, message.joint_names, points, *tolerances)
         start = messages.seconds(message.header.stamp) or self._now()
         if (late := self._now() - start - trajectory.times[-1]) > envelope.timeouts.command:
             raise TooOldError(f"header.stamp: it should have ended {late:.1f} s ago")

@@ -6,15 +6,17 @@
 namespace clc::arm {
 namespace {
 
-constexpr double kStep = 0.0015;      // m
-constexpr float kMiddle = 32768.0F;   // Steps; each coordinate has 16 bits.
-constexpr unsigned kMaskBits = 24;    // Eight for each axis.
-constexpr unsigned kAxisBits = 13;    // Of a voxel's place.
+constexpr double kStep = 0.0015;                 // m
+constexpr float kMiddle = 4 * VoxelTree::kSide;  // Steps
 constexpr double kSpareRange = 0.15;  // m, so that most objects can be attached between scans.
+constexpr double kLongestLoad = 3.0;  // m by which the reach may ever grow.
+// A voxel's word has a bit for each eighth of each axis, or else this and an index into `older_`.
+constexpr std::uint32_t kOlder = 1U << 31;
 
-// Zero for a point that is more than `range` steps from the origin.
+// No eighths for a point that is more than `range` steps from the origin.
 CLC_WIDEST_VECTORS void encode(const PointSet& points, const Vec3& origin, double per_metre,
-                               float range, std::uint64_t* __restrict codes) {
+                               float range, std::uint32_t* __restrict addresses,
+                               std::uint32_t* __restrict eighths) {
   const double *px = points.x.data(), *py = points.y.data(), *pz = points.z.data();
   const double ox = origin.x(), oy = origin.y(), oz = origin.z();
   for (std::size_t i = 0, count = points.size; i < count; ++i) {
@@ -26,11 +28,47 @@ CLC_WIDEST_VECTORS void encode(const PointSet& points, const Vec3& origin, doubl
       return static_cast<std::uint32_t>(static_cast<std::int32_t>(near ? along + kMiddle : 0.0F));
     };
     const std::uint32_t a = steps(x), b = steps(y), c = steps(z), one = near ? 1U : 0U;
-    const std::uint32_t mask = one << (a & 7) | one << (8 + (b & 7)) | one << (16 + (c & 7));
-    const std::uint64_t place = std::uint64_t{(a >> 3) << kAxisBits | b >> 3} << kAxisBits | c >> 3;
-    codes[i] = place << kMaskBits | mask;
+    eighths[i] = one << (a & 7) | one << (8 + (b & 7)) | one << (16 + (c & 7));
+    addresses[i] = VoxelTree::address(a >> 3, b >> 3, c >> 3);
   }
 }
+
+// A bit for each voxel that is not empty.
+CLC_WIDEST_VECTORS std::uint64_t occupied(const VoxelTree::Brick& brick) {
+  std::uint32_t low = 0, high = 0;
+  for (std::uint32_t i = 0; i < 32; ++i) {
+    low |= (brick[i] != 0 ? 1U : 0U) << i, high |= (brick[32 + i] != 0 ? 1U : 0U) << i;
+  }
+  return std::uint64_t{high} << 32 | low;
+}
+
+// In steps, so that a blob is a sum of table entries. The fourth value is the radius squared.
+struct Spans {
+  Spans() {
+    for (unsigned axis = 0; axis < 3; ++axis) {
+      for (unsigned bits = 1; bits < 256; ++bits) {
+        const int first = __builtin_ctz(bits), end = 32 - __builtin_clz(bits);
+        const float half = 0.5F * static_cast<float>(end - first) + 0.01F;  // With rounding.
+        of[axis][bits].setZero();
+        of[axis][bits][axis] = 0.5F * static_cast<float>(first + end);
+        of[axis][bits][3] = half * half;
+      }
+      for (std::uint32_t voxel = 0; voxel < 64; ++voxel) {
+        in_brick[voxel][axis] = static_cast<float>(8 * VoxelTree::coordinate(voxel, axis));
+        in_brick[voxel][3] = 0.0F;
+      }
+    }
+  }
+
+  Blob blob(const Blob& corner, std::uint32_t eighths, float step) const {
+    const Blob sum =
+        corner + of[0][eighths & 255] + of[1][eighths >> 8 & 255] + of[2][eighths >> 16];
+    return step * Blob(sum[0], sum[1], sum[2], std::sqrt(sum[3]));
+  }
+
+  Blob of[3][256], in_brick[64];
+};
+const Spans kSpans;
 
 struct Candidates {
   std::array<float, Scan::kBlock> x, y, z, outside;
@@ -38,16 +76,28 @@ struct Candidates {
   std::size_t size = 0;
 };
 
-// How far each is beyond the farthest of the planes. They go in whole vectors.
-CLC_WIDEST_VECTORS void measure(const std::vector<Plane>& planes, Candidates& points) {
-  const std::size_t count = (points.size + 15) / 16 * 16;
-  std::fill_n(points.outside.begin(), count, -1.0F);
-  for (const Plane plane : planes) {
-    for (std::size_t i = 0; i < count; ++i) {
-      const float beyond =
-          plane.x * points.x[i] + plane.y * points.y[i] + plane.z * points.z[i] - plane.offset;
-      points.outside[i] = beyond > points.outside[i] ? beyond : points.outside[i];
+// How far each is beyond the farthest of a hull's planes. They go in whole vectors.
+CLC_WIDEST_VECTORS void measure(const std::vector<Plane>& planes, const Eigen::Matrix3f turn,
+                                const Eigen::Vector3f middle, Candidates& points) {
+  constexpr std::size_t kWidth = 32;
+  for (std::size_t first = 0; first < points.size; first += kWidth) {
+    float local[3][kWidth], outside[kWidth];
+    for (std::size_t i = 0; i < kWidth; ++i) {
+      const float x = points.x[first + i] - middle.x(), y = points.y[first + i] - middle.y();
+      const float z = points.z[first + i] - middle.z();
+      for (int row = 0; row < 3; ++row) {
+        local[row][i] = turn(row, 0) * x + turn(row, 1) * y + turn(row, 2) * z;
+      }
+      outside[i] = -1.0F;
     }
+    for (const Plane plane : planes) {
+      for (std::size_t i = 0; i < kWidth; ++i) {
+        const float beyond =
+            plane.x * local[0][i] + plane.y * local[1][i] + plane.z * local[2][i] - plane.offset;
+        outside[i] = beyond > outside[i] ? beyond : outside[i];
+      }
+    }
+    std::copy_n(outside, kWidth, &points.outside[first]);
   }
 }
 
@@ -69,147 +119,142 @@ bool hides(const Setup& setup, const Pose& pose, const Vec3& eye, const Vec3& po
   return false;
 }
 
-unsigned bits_for(std::size_t count) {
-  unsigned bits = 1;
-  while (std::size_t{1} << bits <= count + count / 4) ++bits;
-  return bits;
-}
-
 }  // namespace
 
 Cloud::Cloud(const Setup& setup, std::size_t index)
     : Scan(setup.envelope.sources[index].sensor, setup.envelope.max_points, kBlock),
       setup_(&setup),
       index_(index),
-      step_(std::max(kStep, (setup.reach + 20.0) / kMiddle)),
-      table_(std::size_t{1} << bits_for(setup.envelope.max_points)),
-      used_(setup.envelope.max_points + 1),
+      step_(std::max(kStep, (setup.reach + kLongestLoad) / kMiddle)),
+      tree_(setup.envelope.max_points + kRemembered),
       voxels_(setup.envelope.max_points + kRemembered),
       older_(voxels_.size()),
-      blobs_(voxels_.size(), Blob::Zero()),
-      grid_(setup.envelope.chain.joints[0].parent_from_joint.origin, voxels_.size()) {}
-
-void Cloud::expire() {
-  stamp_ = -kInfinity;
-  count_ = older_count_ = 0;
-}
-
-void Cloud::sort_again() {
-  if (setup_->reach > range_) expire();  // The scan was cut short of where the arm now gets.
-  sorted_ = false;
-}
+      blobs_(setup.envelope.chain.joints[0].parent_from_joint.origin, tree_.most_groups(),
+             tree_.most_bricks(), voxels_.size()) {}
 
 void Cloud::begin(std::size_t count, double, const Placement&) {
   // Until a scan is sorted it may show the arm itself, which must not be remembered.
-  if (judged_) std::swap(voxels_, older_), older_count_ = count_;
-  if (count == 0 && !setup_->envelope.sources[index_].body) older_count_ = 0;  // All is clear.
-  for (std::size_t i = 0; i < used_count_; ++i) table_[used_[i]] = 0;
-  used_count_ = count_ = 0;
-  table_bits_ = bits_for(count);
+  if (judged_) std::swap(voxels_, older_), older_count_ = count_, remembers_ = true;
+  if (count == 0 && !setup_->envelope.sources[index_].body) remembers_ = false;  // All is clear.
+  tree_.clear();
+  count_ = 0;
   range_ = std::min(setup_->reach + kSpareRange, (kMiddle - 8.0) * step_);
   sorted_ = judged_ = false;
 }
 
 void Cloud::took_block() {
-  std::array<std::uint64_t, kBlock> codes;
-  encode(points_, grid_.origin(), 1.0 / step_, static_cast<float>(range_ / step_), codes.data());
-  std::uint64_t* __restrict table = table_.data();
-  std::uint32_t* __restrict used = used_.data();
-  std::size_t count = used_count_;
-  for (std::size_t i = 0, size = points_.size; i < size; ++i) {
-    const std::uint64_t code = codes[i];
-    if (code == 0) continue;
-    const std::size_t slot = slot_of(code);
-    used[count] = static_cast<std::uint32_t>(slot);
-    count += table[slot] == 0;
-    table[slot] |= code;
+  std::array<std::uint32_t, kBlock> addresses, eighths;
+  encode(points_, blobs_.origin(), 1.0 / step_, static_cast<float>(range_ / step_),
+         addresses.data(), eighths.data());
+  for (std::size_t i = 0, size = std::exchange(points_.size, 0); i < size; ++i) {
+    if (eighths[i] == 0) continue;
+    if (std::uint32_t* word = tree_.at(addresses[i])) {
+      *word |= eighths[i];
+    } else {
+      range_ = 0.0;
+    }
   }
-  used_count_ = count;
-  points_.size = 0;
 }
 
-// That of the same voxel, or else an empty one.
-inline std::size_t Cloud::slot_of(std::uint64_t code) const {
-  std::size_t slot = (code >> kMaskBits) * 0x9E3779B97F4A7C15 >> (64 - table_bits_);
-  while (std::min(table_[slot], (table_[slot] ^ code) >> kMaskBits) != 0) {
-    slot = (slot + 1) & ((std::size_t{1} << table_bits_) - 1);
-  }
-  return slot;
-}
-
-inline Blob Cloud::blob_of(std::uint64_t code) const {
-  const auto step = static_cast<float>(step_);
-  int squared = 0;
-  const auto middle = [&](unsigned axis) {
-    const auto eighths = static_cast<unsigned>(code >> 8 * axis) & 0xFF;
-    const int first = __builtin_ctz(eighths), end = 32 - __builtin_clz(eighths);
-    const auto place = code >> (kMaskBits + kAxisBits * (2 - axis)) & ((1U << kAxisBits) - 1);
-    squared += (end - first) * (end - first);
-    return (0.5F * static_cast<float>(16 * static_cast<int>(place) + first + end) - kMiddle) * step;
+// In steps from the origin.
+inline Blob Cloud::corner(std::uint32_t address) const {
+  const auto along = [address](unsigned axis) {
+    return static_cast<float>(8 * VoxelTree::coordinate(address, axis)) - kMiddle;
   };
-  const float x = middle(0), y = middle(1), z = middle(2);
-  return {x, y, z, (0.5F * std::sqrt(static_cast<float>(squared)) + 0.02F) * step};
+  return {along(0), along(1), along(2), 0.0F};
 }
 
 void Cloud::sort(const Pose& pose) {
-  count_ = used_count_;
-  for (std::size_t i = 0; i < count_; ++i) {
-    voxels_[i] = {table_[used_[i]], stamp_};
-    blobs_[i] = blob_of(voxels_[i].code);
-  }
-  remember(pose);
-  grid_.assign(blobs_.data(), count_);
-  for (const Hull& hull : setup_->cover.hulls) erase_arm(hull, pose[hull.body]);
+  if (!judged_ && remembers_) remember(pose);
+  gather();
+  for (const Hull& hull : setup_->cover.hulls) erase_inside(hull, pose);
+  settle_doubts(pose);
+  blobs_.tidy();
   sorted_ = judged_ = true;
 }
 
-// Adds what the scan cannot confirm or deny, newest first. Of a sensor without a mount, that is
-// all.
+// Adds what the scan cannot confirm or deny. Of a sensor without a mount, that is all.
 void Cloud::remember(const Pose& pose) {
   const std::optional<int> body = setup_->envelope.sources[index_].body;
   const Eigen::Isometry3d world_from_body = pose[body.value_or(0)].isometry();
   const View view = body ? View(envelope(), world_from_body, stamp_) : View();
   const Vec3 eye = world_from_body * envelope().body_from_sensor.translation();
-  const std::size_t most = count_ + kRemembered;
-  for (std::size_t i = 0; i < older_count_ && count_ < most; ++i) {
+  const double since = stamp_ - setup_->envelope.memory;
+  for (std::uint32_t i = 0, added = 0; i < older_count_ && added < kRemembered; ++i) {
     const Voxel& voxel = older_[i];
-    if (!(stamp_ - voxel.seen_at < setup_->envelope.memory) || table_[slot_of(voxel.code)])
-      continue;
-    const Blob blob = blob_of(voxel.code);
-    const Vec3 point = grid_.origin() + blob.head<3>().matrix().cast<double>();
-    if (body && view.contains(point) && !hides(*setup_, pose, eye, point)) continue;
-    voxels_[count_] = voxel, blobs_[count_++] = blob;
+    const bool recent = voxel.seen_at > since && voxel.seen_at <= stamp_;
+    std::uint32_t* word = recent ? tree_.at(voxel.address) : nullptr;
+    if (!word || *word != 0) continue;
+    if (body) {
+      const Vec3 point = blobs_.centre(
+          kSpans.blob(corner(voxel.address), voxel.eighths, static_cast<float>(step_)));
+      if (view.contains(point) && !hides(*setup_, pose, eye, point)) continue;
+    }
+    *word = kOlder | i, ++added;
   }
 }
 
-// The hull's planes settle most points. Those near the edge of the padding are measured exactly.
-void Cloud::erase_arm(const Hull& hull, const Transform& world_from_body) {
+// One blob for each voxel, and one leaf for each brick.
+void Cloud::gather() {
+  const auto step = static_cast<float>(step_);
+  std::uint32_t count = 0;
+  const auto take = [&](std::uint32_t first, const VoxelTree::Brick& brick) {
+    const std::uint32_t begin = count;
+    const Blob origin = corner(first);
+    for (std::uint64_t left = occupied(brick); left != 0; left &= left - 1, ++count) {
+      const auto which = static_cast<std::uint32_t>(__builtin_ctzll(left));
+      const std::uint32_t word = brick[which];
+      const Voxel voxel =
+          word & kOlder ? older_[word ^ kOlder] : Voxel{first | which, word, stamp_};
+      voxels_[count] = voxel;
+      blobs_[count] = kSpans.blob(origin + kSpans.in_brick[which], voxel.eighths, step);
+    }
+    if (count > begin) blobs_.add_leaf(begin, count);
+  };
+  blobs_.clear();
+  tree_.for_each(take, [&] { blobs_.end_group(); });
+  count_ = count;
+}
+
+// The hull's planes settle most points. Those near the edge of the padding stay in doubt.
+void Cloud::erase_inside(const Hull& hull, const Pose& pose) {
   const double padding = setup_->envelope.body_padding;
-  const Vec3 centre = world_from_body * hull.centre;
-  if (!grid_.any(centre, hull.radius + padding)) return;
+  const Vec3 centre = pose[hull.body] * hull.centre;
+  if (!blobs_.any(centre, hull.radius + padding)) return;
   const auto limit = static_cast<float>(padding + hull.rounding);
-  const Eigen::Matrix3f turn = world_from_body.rotation.transpose().cast<float>();
-  const Eigen::Vector3f middle = (centre - grid_.origin()).cast<float>();
+  const float surely = hull.planes.empty() ? -2.0F : 0.5F * limit;
+  const Eigen::Matrix3f turn = pose[hull.body].rotation.transpose().cast<float>();
+  const Eigen::Vector3f middle = (centre - blobs_.origin()).cast<float>();
   Candidates near{};
   const auto judge = [&] {
-    measure(hull.planes, near);
+    measure(hull.planes, turn, middle, near);
     for (std::size_t i = 0; i < near.size; ++i) {
-      if (near.outside[i] > limit) continue;
-      const bool surely = !hull.planes.empty() && near.outside[i] <= 0.5F * limit;
-      if (surely || hull.within(hull.centre + Vec3(near.x[i], near.y[i], near.z[i]), padding)) {
-        voxels_[grid_.erase(near.slots[i])].seen_at = -kInfinity;
+      if (near.outside[i] <= surely) {
+        erase(near.slots[i]);
+      } else if (near.outside[i] <= limit) {
+        while (!doubts_.push_back({near.slots[i], &hull})) settle_doubts(pose);
       }
     }
     near.size = 0;
   };
-  grid_.search(centre, hull.radius + padding, [&](std::uint32_t slot) {
-    const Eigen::Vector3f local = turn * (grid_[slot].head<3>().matrix() - middle);
-    near.x[near.size] = local.x(), near.y[near.size] = local.y(), near.z[near.size] = local.z();
+  blobs_.search(centre, hull.radius + padding, [&](std::uint32_t slot) {
+    const Blob& blob = blobs_[slot];
+    near.x[near.size] = blob[0], near.y[near.size] = blob[1], near.z[near.size] = blob[2];
     near.slots[near.size++] = slot;
     if (near.size == kBlock) judge();
     return false;
   });
   judge();
+}
+
+// By now most are well inside another hull. The rest are measured exactly.
+void Cloud::settle_doubts(const Pose& pose) {
+  for (const auto& [slot, hull] : doubts_) {
+    if (blobs_.erased(slot)) continue;
+    const Vec3 local = pose[hull->body].to_local(blobs_.centre(blobs_[slot]));
+    if (hull->within(local, setup_->envelope.body_padding)) erase(slot);
+  }
+  doubts_.clear();
 }
 
 }  // namespace clc::arm

@@ -38,6 +38,7 @@ void Follower::give_up(Outcome reason, Causes causes) {
 }
 
 void Follower::locate(const Situation& now, bool stopped_by_robot) {
+  if (verdict_ != Outcome::kRunning) return;  // The error stays the one that it was judged by.
   const Envelope& envelope = now.envelope;
   Motion& motion = motion_.value;
   if (places_.empty()) places_.push(now.t - now.elapsed, motion.along);
@@ -56,6 +57,7 @@ void Follower::locate(const Situation& now, bool stopped_by_robot) {
 }
 
 void Follower::rewind() {
+  if (verdict_ != Outcome::kRunning) return;
   motion_.set({found_, 0.0});
   places_.clear();
 }

@@ -78,11 +78,13 @@ Decision Reflex::step(const Input& input) noexcept {
     decision.command = envelope_.ramp(previous_.value, Joints::Zero(), elapsed_);
     if (free) follow_request(decision);
   }
+  const bool stopping = !previous_.value.isZero(0.0);
   previous_.value = decision.command;
   if (last_step_ > -kInfinity) commands_.push(last_step_, decision.command);
   target_.advance(decision.command, pace_);
   if (envelope_.positional && target_.known()) decision.position = target_.value();
   if (!envelope_.positional && now_) decision.position = input.q + now_->latency * decision.command;
+  decision.position_safe = decision.position && (now_ ? !target_.far() : stopping);
   return decision;
 }
 
@@ -180,7 +182,7 @@ Causes Reflex::faults(const Input& input, bool clock_ok, Decision& decision) con
     const double age = input.t - cloud.stamp();
     Causes own;
     own.add(Cause::kClock, age < -kStampSkew);
-    own.add(Cause::kSensorBlind, cloud.blind());
+    own.add(Cause::kSensorBlind, cloud.blind() || !cloud.whole());
     own.add(Cause::kSensorStale, envelope_.has_camera && !(age <= cloud.envelope().timeout));
     decision.failed_sources |= own.any() ? 1U << i : 0U;
     causes.add(own);

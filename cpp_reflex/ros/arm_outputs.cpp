@@ -15,14 +15,14 @@ Outputs::Outputs(rcl_node_t* node, const Names& names, std::string_view kind)
   }
 }
 
-// Until the arm has been seen, no position is safe to send.
+// A controller that is sent no position holds the last one.
 void Outputs::publish(const Decision& decision, const Envelope& envelope, double t) {
   Listed position(names_, decision.position.value_or(Joints::Zero()));
   Listed velocity(names_, decision.command);
-  if (forward_ && (decision.position || !envelope.positional)) {
+  if (forward_ && (decision.position_safe || !envelope.positional)) {
     forward_->publish({{}, (envelope.positional ? position : velocity).borrow()});
   }
-  if (trajectories_ && decision.position) {
+  if (trajectories_ && decision.position_safe) {
     publish_stop(*decision.position, decision.command, envelope);
   }
   sensor_msgs__msg__JointState command{};

@@ -55,6 +55,21 @@ def test_a_point_that_vanishes_counts_for_a_short_time_unless_all_is_clear(later
     assert cell.run(0.2, REST).obstacle_clearance == np.inf
 
 
+def test_a_cloud_from_another_clock_is_not_remembered():
+    cell = Cell("panda", points=FAR)
+    cell.run(PERIOD, REST)
+    cell.reflex.set_obstacles(TOOL[None] - (0, 0, 0.1), 1.7e9)
+    assert cell.run(PERIOD, REST).cause == "clock"
+    assert cell.run(0.05, REST).obstacle_clearance == np.inf
+
+
+def test_an_object_that_reaches_beyond_what_was_kept_of_a_cloud_waits_for_the_next():
+    cell = Cell("panda", points=FAR)
+    cell.run(PERIOD, REST)
+    cell.reflex.attach("rod", {"type": "sphere", "center": (0, 0, 0.5), "radius": 0.02})
+    assert [cell.run(2 * PERIOD, REST).cause for _ in range(2)] == ["sensor_blind", ""]
+
+
 @pytest.mark.parametrize(("offset", "hidden"), [((0, 0, -0.2), True), ((0.25, 0, -0.05), False)])
 def test_a_mounted_camera_remembers_only_what_the_arm_hides(offset, hidden):
     point = TOOL + offset

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import CameraInfo, Image, JointState
-from std_msgs.msg import Bool, String
+from std_msgs.msg import Bool, Float64MultiArray, String
 from support.arm_paths import farthest, spline
 from support.arm_robot import ARM, JOINTS, Arm, envelope_file
 from support.arm_truth import sphere
@@ -92,6 +92,18 @@ def test_states_may_come_in_parts_and_without_velocities_but_must_all_come(arm):
     arm.states = lambda: [arm.state(slice(2))]
     arm.reports("state_stale")
     arm.until(lambda: not arm.dq.any())
+
+
+def test_an_arm_that_was_moved_unseen_is_not_sent_back(arm):
+    arm.states, arm.powered, heard = list, False, []
+    arm.reports("state_stale")
+    arm.run(0.1)
+    arm.node.create_subscription(Float64MultiArray, "commands", heard.append, 100)
+    arm.run(0.3)
+    arm.q, arm.states = arm.q - TURN, lambda: [arm.state()]
+    arm.until(lambda: heard)
+    assert heard[0].data == pytest.approx(arm.q[::-1])
+    arm.until(lambda: arm.control.data == heard[0].data)
 
 
 def test_it_stops_before_a_point_and_for_a_cloud_that_it_cannot_place(arm):

@@ -82,4 +82,4 @@ class ArmReflex(native.ArmReflex):
         self._change("forbid_contact", contact=None)
 
     def _change(self, call: str, **values: Any) -> None:
-        self.set_tool(Document(call, dict(self._tool) | values).validate(ToolState))
+        self.set_tool(Document(call, self._tool.model_dump() | values).validate(ToolState))

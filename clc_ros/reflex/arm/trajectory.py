@@ -24,6 +24,8 @@ _BEND = 0.35  # The share of each joint's acceleration that bends may take.
 _SLOWING = 0.85 * native.PATH_BRAKING  # A little is kept for catching up.
 _WINDOW = 0.01  # s over which a change of direction is measured
 
+Tolerances = Mapping[str, float] | None
+
 
 class JointsError(InputError):
     """The trajectory is not for this arm's joints."""
@@ -40,10 +42,18 @@ class Waypoint:
 class Trajectory:
     """Between points it is linear, cubic with velocities, and quintic with accelerations too.
 
-    Raises InputError. Arrays are in the order of `arm.joints`.
+    Tolerances are by joint; that of the path can only be tightened. Raises InputError. Arrays are
+    in the order of `arm.joints`.
     """
 
-    def __init__(self, machine: Machine, names: Sequence[str], points: Sequence[Waypoint]) -> None:
+    def __init__(
+        self,
+        machine: Machine,
+        names: Sequence[str],
+        points: Sequence[Waypoint],
+        path_tolerance: Tolerances = None,
+        goal_tolerance: Tolerances = None,
+    ) -> None:
         self._machine, self.names = machine, machine.settings.arm.joints
         columns = self._columns(list(names))
         given = _times(points)
@@ -51,25 +61,24 @@ class Trajectory:
         self.times, self.positions = _sampled(given, rows)
         self._check_limits()
         self.along, self._speeds = self._profile()
-
-    def path(
-        self,
-        start: float = 0.0,
-        path_tolerance: Mapping[str, float] | None = None,
-        goal_tolerance: Mapping[str, float] | None = None,
-    ) -> native.Path:
-        """It begins no earlier than `start`. A path's tolerance can only be tightened."""
         on_path = [(path_tolerance or {}).get(name, PATH_TOLERANCE) for name in self.names]
-        at_goal = [(goal_tolerance or {}).get(name, GOAL_TOLERANCE) for name in self.names]
-        tolerances = [np.full(len(on_path), START_TOLERANCE), np.minimum(on_path, PATH_TOLERANCE)]
+        self._tolerances = {
+            "not_at_start": np.full(len(on_path), START_TOLERANCE),
+            "off_path": np.minimum(on_path, PATH_TOLERANCE),
+            "off_goal": [(goal_tolerance or {}).get(name, GOAL_TOLERANCE) for name in self.names],
+        }
+
+    def path(self, start: float = 0.0) -> native.Path:
+        """It begins no earlier than `start`."""
         knots = np.column_stack([self.positions, self.along, self._speeds])
-        rows = np.array([*tolerances, at_goal])
-        return native.Path(self._machine.native, knots, rows, start + self.times[0])
+        tolerances = np.array(list(self._tolerances.values()))
+        return native.Path(self._machine.native, knots, tolerances, start + self.times[0])
 
     def explain(self, progress: Mapping[str, Any]) -> str:
         """Why the arm did not arrive; empty if it did."""
         errors, causes = np.abs(progress["error"]), ", ".join(progress["causes"])
-        worst = f"{self.names[errors.argmax()]} is {errors.max():.3f} (rad or m)"
+        joint = (errors / self._tolerances.get(progress["outcome"], 1.0)).argmax()
+        worst = f"{self.names[joint]} is {errors[joint]:.3f} (rad or m)"
         return {
             "arrived": "",
             "cancelled": "it was cancelled",

@@ -25,32 +25,18 @@ class Scan {
   // those is blind. So is a scan that does not fit.
   template <class Read>
   void assign(std::size_t count, double stamp, const Placement& world_from_body, Read read) {
-    if (count > max_points_ || !std::isfinite(stamp)) return set_blind();
-    bool any_reading = count == 0;
-    for (std::size_t i = 0; i < count && !any_reading; ++i) {
-      const Point p = read(i);
-      any_reading =
-          std::isinf(p.x) || std::isinf(p.y) || std::isinf(p.z) || !std::isnan(p.x + p.y + p.z);
-    }
-    if (!any_reading) return set_blind();
-
-    begin(count, stamp, world_from_body);
-    points_.size = 0;
-    for (std::size_t first = 0; first < count; first += kBlock) {
-      append(first, std::min(kBlock, count - first), read);
-      took_block();
-    }
-    stamp_ = stamp;
-    blind_ = false;
+    const auto fill = [&](std::size_t first, std::size_t size, double* __restrict x,
+                          double* __restrict y, double* __restrict z) {
+      for (std::size_t i = 0; i < size; ++i) {
+        const Point p = read(first + i);
+        x[i] = p.x, y[i] = p.y, z[i] = p.z;
+      }
+    };
+    take(count, stamp, world_from_body, read, fill);
   }
 
   // The same, from `count` triples.
-  void assign(const double* xyz, std::size_t count, double stamp, const Placement& pose = {}) {
-    assign(count, stamp, pose, [xyz, last = 3 * count - 1](std::size_t i) {
-      __builtin_prefetch(xyz + std::min(3 * i + kAhead, last));
-      return Point{xyz[3 * i], xyz[3 * i + 1], xyz[3 * i + 2]};
-    });
-  }
+  void assign(const double* xyz, std::size_t count, double stamp, const Placement& pose = {});
 
   // The points stay: they are still the best knowledge for holding position.
   void set_blind() { blind_ = true; }
@@ -73,32 +59,32 @@ class Scan {
   double stamp_ = -kInfinity;
 
  private:
-  static constexpr double kFarthest = 1e9;
-  static constexpr std::size_t kAhead = 768;  // Numbers; the processor's own fetch stops at a page.
+  // `fill(first, size, x, y, z)` writes a block of what `read` gives singly.
+  template <class Read, class Fill>
+  void take(std::size_t count, double stamp, const Placement& pose, Read& read, Fill fill) {
+    if (count > max_points_ || !std::isfinite(stamp)) return set_blind();
+    bool any_reading = count == 0;
+    for (std::size_t i = 0; i < count && !any_reading; ++i) {
+      const Point p = read(i);
+      any_reading =
+          std::isinf(p.x) || std::isinf(p.y) || std::isinf(p.z) || !std::isnan(p.x + p.y + p.z);
+    }
+    if (!any_reading) return set_blind();
 
-  // Copying first, and closing gaps only where there are any, keeps the stores independent.
-  template <class Read>
-  void append(std::size_t first, std::size_t count, Read& read) {
-    double* __restrict x = &points_.x[points_.size], * __restrict y = &points_.y[points_.size];
-    double* __restrict z = &points_.z[points_.size];
-    const auto good = [](double a, double b, double c) {
-      return std::abs(a) + std::abs(b) + std::abs(c) < kFarthest;
-    };
-    std::size_t kept = 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      const Point p = read(first + i);
-      x[i] = p.x, y[i] = p.y, z[i] = p.z;
-      kept += good(p.x, p.y, p.z);
+    begin(count, stamp, pose);
+    points_.size = 0;
+    for (std::size_t first = 0; first < count; first += kBlock) {
+      const std::size_t size = std::min(kBlock, count - first), end = points_.size;
+      fill(first, size, &points_.x[end], &points_.y[end], &points_.z[end]);
+      keep_finite(size);
+      took_block();
     }
-    if (kept > 0 && kept < count) {
-      for (std::size_t i = 0, to = 0; i < count; ++i) {
-        const Point p{x[i], y[i], z[i]};
-        x[to] = p.x, y[to] = p.y, z[to] = p.z;
-        to += good(p.x, p.y, p.z);
-      }
-    }
-    points_.size += kept;
+    stamp_ = stamp;
+    blind_ = false;
   }
+
+  // Of the `count` points that follow `points_`.
+  void keep_finite(std::size_t count);
 
   const SourceEnvelope* sensor_;
   std::size_t max_points_;

@@ -36,11 +36,11 @@ struct Cell {
     for (std::size_t i = 0; i < setup.envelope.sources.size(); ++i) clouds.emplace_back(setup, i);
   }
 
-  // PointGrid::any, in every cloud.
+  // Blobs::any, in every cloud.
   template <class... Test>
   bool any_point(const Vec3& centre, double radius, const Test&... test) const {
     return std::any_of(clouds.begin(), clouds.end(), [&](const Cloud& cloud) {
-      return cloud.grid().any(centre, radius, test...);
+      return cloud.blobs().any(centre, radius, test...);
     });
   }
 

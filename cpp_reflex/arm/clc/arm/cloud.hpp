@@ -4,8 +4,9 @@
 // and stands for the sphere round those, so no point is lost and a lone one stays nearly exact.
 #pragma once
 
-#include "clc/arm/point_grid.hpp"
+#include "clc/arm/blobs.hpp"
 #include "clc/arm/setup.hpp"
+#include "clc/arm/voxel_tree.hpp"
 #include "clc/scan.hpp"
 
 namespace clc::arm {
@@ -15,44 +16,50 @@ class Cloud final : public Scan {
   // The setup must outlive it.
   Cloud(const Setup& setup, std::size_t index);
 
-  void expire();
+  void expire() { stamp_ = -kInfinity, count_ = 0, remembers_ = false; }
   // For when the setup has changed.
-  void sort_again();
-  // Fills the grid with what is not the arm, which had this pose when the scan was taken.
+  void sort_again() { sorted_ = false; }
+  // Makes blobs of what is not the arm, which had this pose when the scan was taken.
   void sort(const Pose& pose);
 
   bool sorted() const { return sorted_; }
-  const PointGrid& grid() const { return grid_; }
+  // False if the scan did not fit, or was cut short of where the arm has since come to reach.
+  bool whole() const { return setup_->reach <= range_; }
+  const Blobs& blobs() const { return blobs_; }
 
  private:
   static constexpr std::size_t kRemembered = 50'000;
   struct Voxel {
-    std::uint64_t code;  // Its place, above a bit for each of those eighths.
+    std::uint32_t address, eighths;
     double seen_at;
+  };
+  struct Doubt {
+    std::uint32_t slot;
+    const Hull* hull;
   };
 
   void begin(std::size_t count, double stamp, const Placement& world_from_body) override;
   void took_block() override;
-  std::size_t slot_of(std::uint64_t code) const;
-  Blob blob_of(std::uint64_t code) const;
+  Blob corner(std::uint32_t address) const;
   void remember(const Pose& pose);
-  void erase_arm(const Hull& hull, const Transform& world_from_body);
+  void gather();
+  void erase_inside(const Hull& hull, const Pose& pose);
+  void settle_doubts(const Pose& pose);
+  void erase(std::uint32_t slot) { blobs_.erase(slot), voxels_[slot].seen_at = -kInfinity; }
 
   const Setup* setup_;
   std::size_t index_;
-  double step_;         // m; an eighth of a voxel.
-  double range_ = 0.0;  // The latest scan was kept this far from the base.
+  double step_;               // m; an eighth of a voxel.
+  double range_ = kInfinity;  // The latest scan was kept this far from the base.
 
-  std::vector<std::uint64_t> table_;  // The latest scan's codes, hashed.
-  std::vector<std::uint32_t> used_;
-  std::size_t used_count_ = 0;
-  unsigned table_bits_ = 1;
-
-  std::vector<Voxel> voxels_, older_;  // In the grid now, and before the latest scan.
+  VoxelTree tree_;
+  std::vector<Voxel> voxels_, older_;  // Of the blobs now, and of those before the latest scan.
   std::size_t count_ = 0, older_count_ = 0;
-  std::vector<Blob> blobs_;
-  PointGrid grid_;
-  bool sorted_ = true, judged_ = true;  // The second: whether this scan has ever been sorted.
+  Blobs blobs_;
+  FixedVector<Doubt, 4096> doubts_;
+  bool sorted_ = true;
+  bool judged_ = true;      // Whether this scan has ever been sorted.
+  bool remembers_ = false;  // Whether `older_` counts.
 };
 
 }  // namespace clc::arm

@@ -32,6 +32,7 @@ class PositionTarget {
   }
 
   bool known() const { return known_; }
+  bool far() const { return slack().maxCoeff() > kMovedByOthers; }
   const Joints& value() const { return target_.value; }
   // How far the controller may yet move each joint, beyond the commands in flight.
   Joints slack() const { return excess_.cwiseAbs(); }

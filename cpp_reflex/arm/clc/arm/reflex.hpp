@@ -16,6 +16,7 @@ struct Decision {
   Causes causes;
   Joints requested = Joints::Zero();  // The request in force; zero when there is none.
   std::optional<Joints> position;     // Where the command leads, once the arm has been seen.
+  bool position_safe = false;         // False if the arm may be far from there, and would leap.
   unsigned failed_sources = 0;        // A bit for each.
 };
 
