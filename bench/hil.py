@@ -16,7 +16,7 @@ def run(profile):
     with tempfile.TemporaryDirectory() as folder:
         config = str(paths.DRONE_CONFIG)
         link = {"profile": profile, "loss": 0.02, "cut": 25}
-        return hil_flight(folder, sim=sim, config=config, try_unengaged=True, **link)
+        return hil_flight(folder, sim=sim, config=config, thorough=True, **link)
 
 
 table(

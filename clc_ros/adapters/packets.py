@@ -8,7 +8,7 @@ from clc_ros.core.errors import UnavailableError
 try:
     from pymavlink.dialects.v20 import common as mav
 except ImportError:
-    raise UnavailableError("the MAVLink link needs: pip install 'clc-ros[mavlink]'") from None
+    raise UnavailableError("the MAVLink link needs: pip install pymavlink pyserial") from None
 
 # Of a setpoint, only the velocity and the yaw rate count.
 VELOCITY_ONLY = 0b0101_1100_0111

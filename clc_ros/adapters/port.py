@@ -75,7 +75,7 @@ class Port:
         try:
             import serial
         except ImportError:
-            raise UnavailableError("a serial link needs: pip install 'clc-ros[mavlink]'") from None
+            raise UnavailableError("a serial link needs: pip install pymavlink pyserial") from None
         return serial.Serial(self._address.place, self._address.number, timeout=0, exclusive=True)
 
     def _run(self) -> None:

@@ -246,7 +246,7 @@ def _check_files(
 
 def _check_installed(profile: Profile) -> None:
     if missing := [name for name in _NEEDS.get(str(profile.link), ()) if not find_spec(name)]:
-        cure = "pip install 'clc-ros[mavlink]'" if profile.address else "install and source it"
+        cure = "pip install pymavlink pyserial" if profile.address else "install and source it"
         raise UnavailableError(f"`link: {profile.link}` needs the package {missing[0]}: {cure}")
 
 

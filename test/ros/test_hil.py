@@ -12,7 +12,7 @@ def test_on_two_hosts_a_cut_link_stops_the_drone_and_the_pilots_switch_ends_a_ta
         pytest.skip("this needs network namespaces, veth and tc")
     config = str(patient_config(tmp_path))
     seen = hil_flight(tmp_path, profile="px4", sim="embedded", config=config, loss=0.02, cut=3)
-    assert seen["stop_m"] < 8  # The task had 15 m to go.
+    assert seen["stop_m"] < 4  # The climb had 8 m to go.
     assert seen["task"] != ""
     assert "took over, in POSCTL" in seen["last"]
     assert seen["contacts"] == 0

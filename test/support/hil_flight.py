@@ -21,7 +21,7 @@ def hil_flight(folder, **options):
     return json.loads(subprocess.check_output([*two_hosts.OWN_HOST, *words], env=environment))
 
 
-def _fly(stack, folder, profile, sim, config, loss, cut, try_unengaged=False):
+def _fly(stack, folder, profile, sim, config, loss, cut, thorough=False):
     from nav_msgs.msg import Odometry
     from std_msgs.msg import String, UInt32
 
@@ -70,16 +70,24 @@ def _fly(stack, folder, profile, sim, config, loss, cut, try_unengaged=False):
     def succeed(*words):
         wait_until(lambda: result(start(*words))["ok"], 180)
 
+    def router_is_up():
+        return judge.node.count_publishers("task_records") > 0
+
     def speed():
         return math.hypot(*heard["state"].velocity)
 
     seen = {}
     wait_until(lambda: "state" in heard, 120)
     if profile:
+        wait_until(lambda: router_is_up() or time.sleep(0.5), 120)
         succeed("engage", "--arm")
-    succeed("task", "takeoff", "height=1.5")
-    task = start("task", "goto", "to=-16,-16,1.5")
-    wait_until(lambda: speed() > 1.5, 120)
+    if thorough:
+        succeed("task", "takeoff", "height=1.5")
+        task = start("task", "goto", "to=-16,-16,1.5")
+        wait_until(lambda: speed() > 1.5, 120)
+    else:
+        task = start("task", "takeoff", "height=9")
+        wait_until(lambda: heard["state"].position[2] > 0.8 and speed() > 0.4, 120)
 
     hosts.plug(False)
     before, began = heard["state"], time.monotonic()
@@ -89,12 +97,12 @@ def _fly(stack, folder, profile, sim, config, loss, cut, try_unengaged=False):
     time.sleep(max(0, began + cut - time.monotonic()))
     hosts.plug(True)
     seen["task"] = result(task)["failure"]
-    if profile and try_unengaged:
+    if profile and thorough:
         seen["refusal"] = result(start("task", "land"))["failure"]
     if profile:
         succeed("engage")
-    task = start("task", "takeoff", "height=9")
-    wait_until(lambda: heard["state"].position[2] > 2.5, 120)
+    task, height = start("task", "takeoff", "height=9"), heard["state"].position[2]
+    wait_until(lambda: heard["state"].position[2] > height + 0.5, 120)
     if profile:
         switch.publish(String(data="POSCTL" if profile == "px4" else "LOITER"))
     seen["last"] = result(task)["failure"]

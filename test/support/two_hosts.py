@@ -32,6 +32,7 @@ class TwoHosts:
         for host, address in (([], SIMULATOR), (self.robot, ROBOT)):
             self._run(host, f"ip address add {address}/24 dev wire")
             self._run(host, "ip link set wire up")
+            self._run(host, "sh -c", "echo 2 > /proc/sys/net/ipv4/ipfrag_time")  # See docs/hil.md.
             self._run(host, "tc qdisc add dev wire clsact")
 
     def lose(self, share):
