@@ -7,6 +7,7 @@ import queue
 import re
 import tempfile
 import uuid
+import weakref
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -76,6 +77,8 @@ class GazeboServer:
         os.environ.setdefault("GZ_PARTITION", f"clc-{uuid.uuid4().hex}")
         self._unmapped: dict[str, tuple[str, Shape]] = {}
         self._node = transport.Node()
+        self._callbacks: list[Any] = []  # Weak references.
+        self._released: queue.SimpleQueue[Any] = queue.SimpleQueue()
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "world.sdf")
             path.write_text(world, encoding="utf-8")
@@ -90,7 +93,9 @@ class GazeboServer:
     def inbox(self, type_name: str, topic: str, what: str) -> Inbox:
         """`what` ends the message "Gazebo sent no ..."."""
         inbox = Inbox(what)
-        self._node.subscribe(message_type(type_name), topic, inbox.put)
+        callback = inbox.put
+        self._callbacks.append(weakref.ref(callback, self._released.put))
+        self._node.subscribe(message_type(type_name), topic, callback)
         return inbox
 
     def advertise(self, type_name: str, topic: str) -> Any:
@@ -128,6 +133,10 @@ class GazeboServer:
     def close(self) -> None:
         for topic in self._node.subscribed_topics():
             self._node.unsubscribe(topic)
+        # The server's destructor holds Python's lock while it waits for the rendering thread. That
+        # thread needs the lock for as long as it has a callback, even to let go of it.
+        for _ in self._callbacks:
+            self._released.get(timeout=_PATIENCE)
         del self._server, self._fixture
 
     def _move(self, model: str, shape: Shape) -> None:

@@ -25,6 +25,7 @@ from clc_ros.tuning.validation.outcome import Outcome
 from clc_ros.tuning.validation.rig import Nodes, Subject
 
 _NATIVE = ("_clc_reflex", "_clc_arm", "_clc_loop")
+_LONGEST = 3600  # s of wall time, after which a run is taken to hang
 _GRACE = 10.0  # s in which an interrupted run may end its nodes
 
 
@@ -140,6 +141,8 @@ def _play(run: _Run, subject: Subject, nodes: Nodes | None, answer: Any) -> None
         for stream in (1, 2):
             os.dup2(log.fileno(), stream)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGALRM, signal.SIG_DFL)
+    signal.alarm(_LONGEST)
     os.environ.pop("GZ_PARTITION", None)  # Runs side by side must not hear each other.
     began = time.monotonic()
     try:
