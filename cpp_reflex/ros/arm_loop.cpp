@@ -79,7 +79,7 @@ void ArmLoop::decide(const Moment& moment) {
   step(moment, faults);
 }
 
-Decision ArmLoop::step(const Moment& moment, Causes faults) {
+void ArmLoop::step(const Moment& moment, Causes faults) {
   const Envelope& envelope = reflex_.envelope();
   Reflex::Input input = inputs_.at(moment.t);
   input.request = std::exchange(request_, {}), input.faults = faults, input.waited = moment.waited;
@@ -108,7 +108,7 @@ Decision ArmLoop::step(const Moment& moment, Causes faults) {
       snapshot = {decision, reflex_.latched(), clearance, status.latency};
     });
   }
-  return decision;
+  moving_ = outputs_ && !decision.command.isZero(0.0);
 }
 
 // It makes the stop that was last checked. No message is read any more, and so no /clock.
@@ -117,13 +117,13 @@ void ArmLoop::leave_at_rest() {
   faults.add(Cause::kCommandStale), faults.add(Cause::kClock, simulated());
   reflex_.follower().give_up(Outcome::kCancelled);
   Moment last = moment(seconds_now());
-  for (const double end = last.woke + kLongestFarewell; last.woke < end && !shadow_;) {
-    if (step(last, faults).command.isZero(0.0)) return;
+  for (const double end = last.woke + kLongestFarewell; moving_ && last.woke < end;) {
+    step(last, faults);
     std::this_thread::sleep_for(std::chrono::duration<double>(period()));
     const double woke = seconds_now();
     last = {now(), last.t, woke, woke - last.woke, 0.0};
   }
-  if (outputs_) outputs_->publish(Decision{}, reflex_.envelope(), now());
+  if (moving_) outputs_->publish(Decision{}, reflex_.envelope(), now());
 }
 
 }  // namespace clc::arm

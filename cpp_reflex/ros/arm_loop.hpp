@@ -47,7 +47,7 @@ class ArmLoop final : public Loop {
   void leave_at_rest() override;
 
   bool take_from_owner();
-  Decision step(const Moment& moment, Causes faults);
+  void step(const Moment& moment, Causes faults);
 
   Reflex reflex_;
   Text phase_;
@@ -56,6 +56,8 @@ class ArmLoop final : public Loop {
   std::optional<Joints> request_;  // Until the next decision.
   double requested_at_ = -kInfinity;
   bool robot_stopped_ = false, robot_was_stopped_ = false;  // Now, and since the last decision.
+
+  bool moving_ = false;  // By the last command.
 
   std::optional<Outputs> outputs_;  // None in shadow.
   StatusPublisher status_;

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from itertools import count
+from pathlib import Path
 
 import _clc_arm
 import numpy as np
@@ -272,3 +273,14 @@ def test_planners_get_the_reflexs_own_geometry(name):
         assert speed == pytest.approx(np.linalg.norm(jacobian[:3] @ dq))
         true = arm.distance(q, [sphere(post["center"], 0.05)], 0.3)
         assert room[0] <= max(true, 0) and (true <= 0 or room[0] > true - 0.06)
+
+
+def test_the_manuals_examples_are_valid_settings():
+    page = Path(__file__).parents[2] / "docs" / "arm.md"
+    least, *additions = map(
+        yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page.read_text(), re.S)
+    )
+    values = least["/**/reflex"]["ros__parameters"]
+    assert len(additions) == 2
+    for more in additions:
+        ArmEnvelope.model_validate(values | {key: values.get(key, {}) | more[key] for key in more})

@@ -34,6 +34,13 @@ def test_an_adversary_breaches_no_margin(seed):
     assert np.abs(cell.speeds).max() > 0.5
 
 
+@pytest.mark.parametrize("seed", [3, 6])
+def test_no_trajectory_breaches_a_margin(seed):
+    rooms, cell = adversarial_run(seed, on_paths=True)
+    assert min(rooms.values()) >= 0, rooms
+    assert any("held up" in each for each in cell.endings)
+
+
 @each_arm
 def test_a_request_in_the_open_passes_bit_for_bit(name):
     cell = Cell(name, points=np.array([[3.0, 0, 0]]))

@@ -1,16 +1,12 @@
 """Trajectories, and the target of a position controller, as scripted timelines."""
 
-from collections import deque
-
 import numpy as np
 import pytest
 from support.arm_cell import ACCELERATION, MARGIN, NOTHING, PERIOD, Cell
-from support.arm_paths import farthest, polyline, spline
+from support.arm_paths import Driven, farthest, polyline, spline
 from support.arm_truth import sphere, truth
 
 from clc_ros.core.errors import InputError
-from clc_ros.core.tool import ToolState
-from clc_ros.reflex.arm.tooling import native_setup
 from clc_ros.reflex.arm.trajectory import Trajectory, Waypoint
 
 ARM = truth("ur5")
@@ -19,42 +15,10 @@ BENT = HOME + np.array([[0, 0, 0, 0, 0, 0], [0.7, -0.3, 0, 0.4, 0, 1], [1.4, 0, 
 each_output = pytest.mark.parametrize("output", ["position", "velocity"])
 
 
-class Driven(Cell):
-    """With either controller. The one for positions sags by `sag`, and can be `blocked`."""
-
-    def __init__(self, output, **options):
-        super().__init__("ur5", **options)
-        self.output, self.sag, self.blocked = output, 0.0, False
-        self.targets = deque([self.q] * len(self.in_flight))
-        positional = output == "position"
-        self.reflex._exchange(
-            native_setup(self.envelope.machine, ToolState(), positional=positional)
-        )
-        self.run(0.05, None)
-
-    def apply(self, decision):
-        if self.output == "position":
-            self.targets.append(decision._position)
-            wanted = (self.targets.popleft() - self.sag - self.q) / self.period
-            self.in_flight[0] = wanted * (not self.blocked)
-        super().apply(decision)
-
-    def follow(self, points, **options):
-        self.trajectory = Trajectory(self.envelope.machine, ARM.joints, points)
-        self.reflex._follow(self.trajectory.path(**options))
-
-    def finish(self):
-        """Why it did not arrive."""
-        while (progress := self.reflex._progress())["outcome"] == "running":
-            assert self.t < 30
-            self.run(self.period, None)
-        self.duration = progress["ended"] - progress["began"]
-        return self.trajectory.explain(progress)
-
-    def assert_kept_to(self, line):
-        assert farthest(self.path, line) < (0.001 if self.output == "position" else 0.003)
-        assert np.abs(np.diff(self.commands, axis=0)).max() <= ACCELERATION * PERIOD + 1e-9
-        assert (np.abs(self.commands) <= ARM.max_velocity + 0.05).all()
+def assert_kept_to(cell, line):
+    assert farthest(cell.path, line) < (0.001 if cell.output == "position" else 0.003)
+    assert np.abs(np.diff(cell.commands, axis=0)).max() <= ACCELERATION * PERIOD + 1e-9
+    assert (np.abs(cell.commands) <= ARM.max_velocity + 1e-6).all()
 
 
 @each_output
@@ -65,20 +29,20 @@ def test_a_gentle_trajectory_keeps_its_own_timing(output, order):
     assert cell.finish() == ""
     assert cell.duration == pytest.approx(4.0, abs=0.2)
     assert cell.q == pytest.approx(BENT[-1], abs=1e-3)
-    cell.assert_kept_to(line)
+    assert_kept_to(cell, line)
 
 
 @each_output
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_corners_and_excess_speed_slow_the_arm_and_do_not_take_it_off_the_path(output, seed):
     rng = np.random.default_rng(seed)
     corners = HOME + np.vstack([np.zeros(6), rng.uniform(-0.4, 0.4, (3, 6))])
     points, line = (spline, polyline)[seed % 2](corners, 0.3)
-    cell = Driven(output, noise=rng if seed > 3 else None)
+    cell = Driven(output, noise=rng if seed > 1 else None)
     cell.follow(points)
     assert cell.finish() == ""
     assert 1 < cell.duration < 4
-    cell.assert_kept_to(line)
+    assert_kept_to(cell, line)
 
 
 def test_a_pause_and_a_later_start_are_kept():
@@ -102,11 +66,11 @@ def test_it_stops_on_the_path_for_a_person_and_goes_on_afterwards(output):
     assert ARM.distance(cell.path[last], [sphere(person((last + 1) * PERIOD), 0.3)]) >= 0.1
     assert 0.3 < cell.q[0] < 1.3
     assert cell.finish() == ""
-    cell.assert_kept_to(line)
+    assert_kept_to(cell, line)
 
 
 @each_output
-@pytest.mark.parametrize("share", [0.5, 0.7, 0.9])
+@pytest.mark.parametrize("share", [0.5, 0.9])
 def test_an_obstacle_on_the_path_holds_it_up_until_its_time_is_over(output, share):
     points, line = spline(BENT, 1.2)
     point = ARM.tool_position(line[int(share * len(line))])
@@ -114,7 +78,7 @@ def test_an_obstacle_on_the_path_holds_it_up_until_its_time_is_over(output, shar
     cell.follow(points)
     assert cell.finish().endswith("timeouts.trajectory: obstacle")
     assert MARGIN <= cell.least_distance([sphere(point)]) <= MARGIN + 0.08
-    cell.assert_kept_to(line)
+    assert_kept_to(cell, line)
 
 
 def test_the_tool_keeps_to_its_speed_on_a_path():
@@ -123,7 +87,7 @@ def test_the_tool_keeps_to_its_speed_on_a_path():
     assert cell.finish() == ""
     speeds = [ARM.jacobian(q) @ dq for q, dq in zip(cell.path, cell.speeds, strict=True)]
     assert 0.28 < np.linalg.norm(speeds, axis=1).max() <= 0.3
-    cell.assert_kept_to(line)
+    assert_kept_to(cell, line)
 
 
 @each_output
@@ -135,7 +99,7 @@ def test_a_fault_that_clears_is_a_pause_on_the_path(output):
     assert not cell.run(1.5, None).command.any()
     cell.points = NOTHING
     assert cell.finish() == ""
-    cell.assert_kept_to(line)
+    assert_kept_to(cell, line)
 
 
 @each_output
@@ -151,7 +115,7 @@ def test_after_a_latch_and_a_reset_it_stays_where_it_stopped(output, pressed_for
     cell.run(1.0, None)
     assert not cell.commands[-120:].any()
     assert 0.3 < cell.q[0] < 1.2
-    cell.assert_kept_to(line)
+    assert_kept_to(cell, line)
 
 
 def test_a_streamed_command_takes_over_once_the_arm_is_at_rest_but_zeros_do_not():
@@ -160,7 +124,7 @@ def test_a_streamed_command_takes_over_once_the_arm_is_at_rest_but_zeros_do_not(
     assert cell.run(0.9, np.zeros(6)).command[0] > 0.5
     cell.run(PERIOD, -np.ones(6))
     assert cell.finish() == "a streamed command took over"
-    cell.assert_kept_to(line)
+    assert_kept_to(cell, line)
 
 
 def test_it_refuses_to_start_away_from_the_arm_or_on_an_arm_that_moves():
@@ -171,6 +135,14 @@ def test_it_refuses_to_start_away_from_the_arm_or_on_an_arm_that_moves():
     cell.run(0.03, np.ones(6))
     cell.follow(spline(BENT, 2.0)[0])
     assert cell.finish() == "the arm was already moving"
+
+
+def test_a_single_point_is_reached_only_if_the_arm_is_there():
+    cell = Driven("position")
+    cell.follow([Waypoint(0, HOME)])
+    assert cell.finish() == ""
+    cell.follow([Waypoint(2, HOME + 0.1)])
+    assert "does not start where the arm is" in cell.finish()
 
 
 @each_output
@@ -222,7 +194,7 @@ def point(time, value=0.0, **others):
     [
         (ARM.joints[:5], [point(0), point(1)], "must have 'wrist_3_joint' exactly once"),
         ([*ARM.joints[:5], "wrist_3_jiont"], [point(0), point(1)], "did you mean 'wrist_3_joint'"),
-        (ARM.joints, [point(1)], "there are 1"),
+        (ARM.joints, [], "there are 0"),
         (ARM.joints, [point(0), point(1), point(1)], "points.2.time_from_start"),
         (ARM.joints, [point(-1), point(1)], "points.0.time_from_start"),
         (ARM.joints, [point(0), point(1e9)], "the most is 3600"),

@@ -1,8 +1,13 @@
 """An arm driven at obstacles, zones, its limits and itself, and judged by its true meshes."""
 
+from contextlib import suppress
+from functools import partial
+
 import numpy as np
 
+from clc_ros.core.errors import InputError
 from support.arm_cell import MARGIN, Cell
+from support.arm_paths import Driven, farthest, polyline, spline
 from support.arm_truth import box, sphere, truth
 
 SECONDS = 5.0
@@ -13,13 +18,14 @@ TOOL_SPEED = 1.5
 DRIVES = [(0.008, 0.008, (8, 12)), (0.004, 0.024, (4, 10)), (0.01, 0.04, (15, 5))]
 
 
-def adversarial_run(seed, names=("ur5", "panda")):
+def adversarial_run(seed, names=("ur5", "panda"), on_paths=False):
     """The least room beyond each margin, which is negative after a breach, and the cell."""
     rng = np.random.default_rng(seed)
     name = names[seed % len(names)]
     arm, (period, delay, ends) = truth(name), DRIVES[seed % 3]
     points = _points(arm, rng)
-    cell = Cell(
+    make = partial(Driven, ("position", "velocity")[seed // 6 % 2]) if on_paths else Cell
+    cell = make(
         name,
         points=lambda _: points + rng.uniform(-0.002, 0.002, points.shape),
         lag=rng.choice([0, round(delay / period), rng.integers(round(delay / period) + 1)]),
@@ -29,8 +35,13 @@ def adversarial_run(seed, names=("ur5", "panda")):
         tool={"max_speed": TOOL_SPEED},
         keep_out={"post": {"type": "box", **KEEP_OUT}},
         workspace={"min": LOW, "max": HIGH},
+        timeouts={"trajectory": 0.2},
     )
-    while cell.t < SECONDS:
+    cell.off_path, cell.endings = 0.0, []
+    while on_paths and cell.t < 0.7 * SECONDS:
+        _follow_a_path(cell, rng)
+    end = cell.t + SECONDS * (0.4 if on_paths else 1)
+    while cell.t < end:
         cell.run(rng.uniform(0.4, 1.4), _attack(cell, points, rng))
     cell.run(1.2, None)
     return _rooms(cell, points), cell
@@ -55,6 +66,20 @@ def _attack(cell, points, rng):
     if kind == 3:
         return lambda _: rng.uniform(-6, 6, size) + 3
     return rng.uniform(-4, 4, size) * (rng.random(size) < (1.0 if kind == 4 else 0.4))
+
+
+def _follow_a_path(cell, rng):
+    """Through random poses, too fast, whatever is in the way."""
+    arm, first = cell.truth, len(cell.path)
+    poses = np.clip(
+        cell.q + rng.uniform(-1, 1, (2, arm.size)).cumsum(0), arm.lower + 0.3, arm.upper - 0.3
+    )
+    points, line = rng.choice([spline, polyline])([cell.q, *poses], rng.uniform(0.3, 2))
+    with suppress(InputError):  # A spline may overshoot a joint's limit.
+        cell.follow(points)
+        cell.endings.append(cell.finish())
+        cell.run(0.08, None)
+        cell.off_path = max(cell.off_path, farthest(cell.path[first:], line))
 
 
 def _rooms(cell, points):

@@ -56,6 +56,8 @@ class Trajectory:
     ) -> None:
         self._machine, self.names = machine, machine.settings.arm.joints
         columns = self._columns(list(names))
+        if len(points) == 1:  # As a planner sends when the arm is already at its goal.
+            points = [Waypoint(points[0].time + each, points[0].positions) for each in (0, _WINDOW)]
         given = _times(points)
         rows = [each[:, columns] for each in _derivatives(points, len(names))]
         self.times, self.positions = _sampled(given, rows)
@@ -139,9 +141,7 @@ class Trajectory:
 
 def _times(points: Sequence[Waypoint]) -> Array:
     if not 2 <= len(points) <= MOST_POINTS:
-        raise InputError(
-            f"points: there are {len(points)}; give 2 to {MOST_POINTS}, the first where the arm is"
-        )
+        raise InputError(f"points: there are {len(points)}; give 1 to {MOST_POINTS}")
     times = np.array([point.time for point in points])
     for index in np.flatnonzero(~(np.diff(times, prepend=-2e-6) > 1e-6))[:1]:
         raise InputError(f"points.{index}.time_from_start: must rise, from zero or more")
