@@ -17,6 +17,7 @@ from clc_ros.planning.robots import Rules
 
 PATIENCE = 10.0  # s without progress before a task fails
 _NEVER_RESUMED = ("emergency_stop", "clock", "position_jump")  # Nor is any that latches.
+_STATE_PERIOD = 0.039  # s, at least, between the kept states
 _TOOL_PERIOD = 0.1  # s between the kept points of an arm's tool path
 
 STOP = Command(np.zeros(3))  # For a drone.
@@ -79,7 +80,8 @@ class Executor:
         self.interventions += [cause for cause in causes if cause not in self.interventions]
         if problem := self._problem(state, reflex, causes):
             return self.abort(problem)
-        self._states.append(state)
+        if not self._states or abs(state.t - self._states[-1].t) >= _STATE_PERIOD:
+            self._states.append(state)
 
         segment = self._plan[len(self.moves)]
         move = segment.move

@@ -1,6 +1,7 @@
 """Conversions between ROS messages and the core's types, and the stack's QoS."""
 
 from array import array
+from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
@@ -52,31 +53,34 @@ def state(odometry: Any) -> State:
 
 
 class JointReader:
-    """Joint states by name, from messages in any order, with other joints or without velocity."""
+    """Joint states by name: in any order, in several messages, with or without velocity."""
+
+    _WINDOW = 0.03  # s over which a missing velocity is taken from the positions
 
     def __init__(self, joints: tuple[str, ...]) -> None:
-        self._joints = joints
-        self._last: State | None = None
+        self._places = {name: index for index, name in enumerate(joints)}
+        self._position, self._velocity = np.full((2, len(joints)), np.nan)
+        self._unheard = set(joints)
+        self._earlier: deque[tuple[float, Array]] = deque(maxlen=1000)
 
     def read(self, message: Any) -> State | None:
-        """None for a message that lacks one of the joints."""
-        names = list(message.name)
-        if len(message.position) != len(names) or not set(names).issuperset(self._joints):
+        """None for a message about other joints, and until each of ours has been heard."""
+        ours = [(i, name) for i, name in enumerate(message.name) if name in self._places]
+        if len(message.position) != len(message.name):
             return None
-        places = [names.index(name) for name in self._joints]
-        t, position, last = (
-            seconds(message.header.stamp),
-            np.array(message.position)[places],
-            self._last,
-        )
-        if len(message.velocity) == len(names):
-            velocity = np.array(message.velocity)[places]
-        elif last and t > last.t:
-            velocity = (position - last.position) / (t - last.t)
-        else:
-            velocity = np.zeros(len(places))
-        self._last = State(t, position, velocity)
-        return self._last
+        stated = len(message.velocity) == len(message.name)
+        for index, name in ours:
+            self._position[self._places[name]] = message.position[index]
+            self._velocity[self._places[name]] = message.velocity[index] if stated else np.nan
+            self._unheard.discard(name)
+        if self._unheard or not ours:
+            return None
+        t, position, earlier = seconds(message.header.stamp), self._position.copy(), self._earlier
+        earlier.append((t, position))
+        while len(earlier) > 1 and (earlier[0][0] > t or t - earlier[1][0] >= self._WINDOW):
+            earlier.popleft()
+        moved = (position - earlier[0][1]) / max(t - earlier[0][0], self._WINDOW)
+        return State(t, position, np.where(np.isnan(self._velocity), moved, self._velocity))
 
 
 def reflex_report(status: Any) -> ReflexReport:

@@ -11,7 +11,6 @@ from std_msgs.msg import String
 
 from clc_ros.core.robot import Command, State
 from clc_ros.core.tool import ToolState
-from clc_ros.core.world import Shape
 from clc_ros.nodes import messages
 
 
@@ -19,7 +18,7 @@ class DronePort:
     topic = "odom"
 
     def __init__(self, node: Node, on_state: Callable[[State], None]) -> None:
-        self.holding: dict[str, Shape] = {}
+        self.tool: ToolState | None = None
         self._on_state = on_state
         self._header: Any = None
         self._commands = node.create_publisher(TwistStamped, "cmd_vel_in", 1)
@@ -42,7 +41,7 @@ class ArmPort:
     def __init__(
         self, node: Node, joints: tuple[str, ...], on_state: Callable[[State], None]
     ) -> None:
-        self.holding: dict[str, Shape] = {}  # By the reflex's word, which outlives a router.
+        self.tool = ToolState()  # By the reflex's word, which outlives a router.
         self._joints, self._on_state = joints, on_state
         self._reader = messages.JointReader(joints)
         self._stamp: Any = None
@@ -61,4 +60,4 @@ class ArmPort:
             self._on_state(state)
 
     def _read_tool(self, message: Any) -> None:
-        self.holding = ToolState.model_validate_json(message.data).attached
+        self.tool = ToolState.model_validate_json(message.data)

@@ -21,6 +21,7 @@ from clc_ros.core.episode import TaskRecord
 from clc_ros.core.errors import InputError, UnavailableError
 from clc_ros.core.robot import Command, State
 from clc_ros.core.task_type import load_task_types
+from clc_ros.core.tool import ToolState
 from clc_ros.execution.executor import PATIENCE, Executor
 from clc_ros.nodes import messages
 from clc_ros.nodes.actions import RosActions
@@ -65,6 +66,7 @@ class RouterNode(StackNode):
         self._busy = False
         self._run: _Run | None = None
         self._tick: Any = None  # A future that the next turn of the timer completes.
+        self._owed: ToolState | None = None  # A task's last, until it is seen to be in force.
         self._unready = ""
         if self.option("needs_engage", False) is True:
             self._unready = "the autopilot's node has not reported"
@@ -152,7 +154,8 @@ class RouterNode(StackNode):
 
         state = self._state
         request = Request(goal.request.type, arguments, goal.request.skill)
-        decision = self._router.decide(request, state.position, self._port.holding)
+        holding = self._port.tool.attached if self._port.tool else None
+        decision = self._router.decide(request, state.position, holding)
         self._heard_at = dict.fromkeys(self._heard_at, time.monotonic())  # It was not listening.
         if not decision.plan:
             return decision.record(None, state.t, state.t)
@@ -169,6 +172,8 @@ class RouterNode(StackNode):
         state, at_rest = self._state, 1.7 * self._router.rules.tracking.at_rest
         if not (abs(state.position) < 1e7).all() or not math.hypot(*state.velocity) < at_rest:
             return "the robot is not at rest at a known position"
+        if self._owed or (self._port.tool and self._port.tool.phase != self._status.phase):
+            return "it is not known what the arm holds"
         if "clock" in messages.reflex_report(self._status).causes:
             return "the reflex reports a clock fault"
         return None
@@ -202,16 +207,19 @@ class RouterNode(StackNode):
                 run.executor.abort(f"nothing arrives on {silent}")
             if run.executor.finished or run.goal.is_cancel_requested:
                 self._step(run)
+        elif self._owed and self._owed.phase != self._status.phase:
+            self._phases.publish(String(data=self._owed.model_dump_json()))
         elif self._has_robot:
+            self._owed = None
             self._router.refresh()
 
     def _step(self, run: _Run) -> None:
         if run.goal.is_cancel_requested:
             run.executor.abort("cancelled")
         report = messages.reflex_report(self._status)
-        self._send(run.executor.step(self._state, report))
+        self._send(command := run.executor.step(self._state, report))
         if run.executor.finished:
-            self._run = None
+            self._run, self._owed = None, command.tool
             run.done.set_result(None)
         elif time.monotonic() - run.fed_back_at > _FEEDBACK_PERIOD:
             run.fed_back_at = time.monotonic()

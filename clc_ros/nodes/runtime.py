@@ -37,7 +37,8 @@ class StackNode(Node):
         self._parameter_files = parameter_files
 
     def option(self, name: str, default: Any) -> Any:
-        self._show({name: default})
+        if self.executor is None:  # A node that runs refuses new parameters.
+            self._show({name: default})
         return self._given.get(name, default)
 
     def path(self, name: str) -> Path | None:

@@ -1,9 +1,18 @@
-import pytest
-from support.arm_work import PICK_PLACE
-from support.command import processes_naming
+from contextlib import closing
 
+import numpy as np
+import pytest
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+from support.arm_work import PICK_PLACE, own_arm
+from support.command import clc_json, processes_naming
+from support.ros_robot import Peer, new_namespace, wait_until
+
+from clc_ros.core import paths
+from clc_ros.nodes import messages
 from clc_ros.nodes.remote import remote_stack
-from clc_ros.nodes.stack import find_setup, for_simulation
+from clc_ros.nodes.stack import find_setup, for_simulation, robot_stack
+from clc_ros.nodes.supervisor import Supervisor
 from clc_ros.routing.router import Request
 from clc_ros.sim.arm.hazards import Visit
 from clc_ros.store import Store
@@ -24,3 +33,29 @@ def test_in_gazebo_a_part_is_moved_past_a_person_through_the_nodes(tmp_path):
         assert [each.causes for each in store.incidents()] == [["person"]]
         assert store.episodes()[0].track.positions.shape[1] == 6
     assert processes_naming(str(tmp_path)) == []
+
+
+def test_joint_states_are_read_by_name_from_several_messages_without_velocity():
+    reader, states = messages.JointReader(("a", "b")), []
+    for t in np.arange(0, 0.1, 0.002):
+        for name, position in ((["x", "b"], [9.0, 2 * t]), (["a"], [-t]), (["x"], [1.0])):
+            message = JointState(name=name, position=position)
+            message.header.stamp = messages.to_stamp(t)
+            states.append(reader.read(message))
+    assert states[0] is None
+    assert not any(states[2::3])
+    assert states[-2].position == pytest.approx([-0.098, 0.196])
+    assert states[-2].velocity == pytest.approx([-1, 2], rel=0.1)
+
+
+def test_the_arm_on_robot_description_takes_the_place_of_the_files(tmp_path):
+    longer = (paths.SHARE / "sim/models/arm.urdf").read_text().replace('"0 0 0.16"', '"0 0 0.2"')
+    with closing(Peer(new_namespace())) as peer:
+        peer.node.create_publisher(String, "robot_description", messages.LATEST).publish(String(data=longer))
+        setup = find_setup("arm", store=tmp_path)
+        with Supervisor(robot_stack(setup, "embedded", peer.namespace, 5.0, urdf="robot_description")):
+            wait_until(lambda: peer.node.count_publishers("joint_states"), 120)
+            assert clc_json("task", "goto", "to=0.3,-0.2,0.4", "--namespace", peer.namespace)["ok"]
+            (episode,) = wait_until(Store(tmp_path).episodes)
+    shipped_tip = own_arm()[1].kinematics.tool(episode.track.positions[-1])[0]
+    assert shipped_tip == pytest.approx((0.3, -0.2, 0.44), abs=0.005)
