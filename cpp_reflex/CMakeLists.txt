@@ -6,14 +6,18 @@ endif()
 # Compiling is mostly reading Eigen, so each target does that once.
 set(CMAKE_UNITY_BUILD ON)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+# These two let square roots and clamps vectorise. Never add -ffast-math: it removes the NaN checks.
+set(tuning -fno-math-errno -fno-trapping-math)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  list(APPEND tuning --param=inline-unit-growth=150)  # Or it leaves Eigen's small functions as calls.
+endif()
 
 add_library(clc_core STATIC
   core/drone_barriers.cpp core/drone_faults.cpp core/drone_filter.cpp core/drone_reflex.cpp
   core/fence.cpp core/scan.cpp core/scans.cpp core/source.cpp)
 target_include_directories(clc_core PUBLIC core)
 target_link_libraries(clc_core PUBLIC Eigen3::Eigen)
-# These two let square roots and clamps vectorise. Never add -ffast-math: it removes the NaN checks.
-target_compile_options(clc_core PRIVATE ${warnings} -fno-math-errno -fno-trapping-math)
+target_compile_options(clc_core PRIVATE ${warnings} ${tuning})
 
 pybind11_add_module(_clc_reflex NO_EXTRAS python/module.cpp)
 target_link_libraries(_clc_reflex PRIVATE clc_core)

@@ -1,7 +1,7 @@
 add_library(clc_arm STATIC cloud.cpp follower.cpp hull.cpp proposal.cpp reflex.cpp stop_check.cpp)
 target_include_directories(clc_arm PUBLIC .)
 target_link_libraries(clc_arm PUBLIC clc_core)
-target_compile_options(clc_arm PRIVATE ${warnings} -fno-math-errno -fno-trapping-math)
+target_compile_options(clc_arm PRIVATE ${warnings} ${tuning})
 
 pybind11_add_module(_clc_arm NO_EXTRAS module.cpp)
 target_include_directories(_clc_arm PRIVATE ../python)
