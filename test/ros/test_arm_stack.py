@@ -51,9 +51,13 @@ def test_joint_states_are_read_by_name_from_several_messages_without_velocity():
 def test_the_arm_on_robot_description_takes_the_place_of_the_files(tmp_path):
     longer = (paths.SHARE / "sim/models/arm.urdf").read_text().replace('"0 0 0.16"', '"0 0 0.2"')
     with closing(Peer(new_namespace())) as peer:
-        peer.node.create_publisher(String, "robot_description", messages.LATEST).publish(String(data=longer))
+        peer.node.create_publisher(String, "robot_description", messages.LATEST).publish(
+            String(data=longer)
+        )
         setup = find_setup("arm", store=tmp_path)
-        with Supervisor(robot_stack(setup, "embedded", peer.namespace, 5.0, urdf="robot_description")):
+        with Supervisor(
+            robot_stack(setup, "embedded", peer.namespace, 5.0, urdf="robot_description")
+        ):
             wait_until(lambda: peer.node.count_publishers("joint_states"), 120)
             assert clc_json("task", "goto", "to=0.3,-0.2,0.4", "--namespace", peer.namespace)["ok"]
             (episode,) = wait_until(Store(tmp_path).episodes)
