@@ -47,6 +47,8 @@ class Handover:
     def unready(self) -> str:
         if self.stage == Stage.engaged:
             return ""
+        if self.stage == Stage.engaging:
+            return "control is being taken"
         return f"{self.reason}; run `clc engage`" if self.reason else _NOT_ENGAGED
 
     def silence(self, t: float) -> str:
