@@ -8,9 +8,12 @@ from support.command import clc_json
 from support.point_mass import envelope
 
 from clc_ros.core import yaml_file
+from clc_ros.core.parameters import read_parameters
 from clc_ros.core.profile import Profile
 from clc_ros.core.task_type import TaskTypes
 from clc_ros.core.world import World
+from clc_ros.events.rules import BUILT_IN
+from clc_ros.recorder.settings import RecorderSettings
 
 ROOT = Path(__file__).parent.parent
 
@@ -37,6 +40,28 @@ def test_the_yaml_examples_are_valid():
     assert list(tasks.validate(TaskTypes).task_types) == ["look"]
     limits = envelope(**yaml.safe_load("".join(blocks("reflex.md", "yaml"))))
     assert (len(limits.obstacles.sensors), len(limits.geofence.keep_out)) == (2, 2)
+
+
+@pytest.mark.parametrize("page", ["recorder.md", "events.md"])
+def test_the_recorders_examples_are_valid(page, tmp_path):
+    (tmp_path / "my.yaml").write_text(*blocks(page, "yaml"))
+    settings = read_parameters(RecorderSettings, "recorder", tmp_path / "my.yaml")
+    assert set(settings.model_dump(exclude_defaults=True)) in ({"topics", "exclude"}, {"rules"})
+
+
+def test_each_built_in_rule_is_described_with_its_numbers():
+    lines = (ROOT / "docs/events.md").read_text().splitlines()
+    for name, rule in BUILT_IN.items():
+        (row,) = (
+            each
+            for each in lines
+            if each.startswith(f"| **`{name}`" if rule.trigger else f"| `{name}`")
+        )
+        numbers = [each for each in (rule.above, rule.below, rule.clear, rule.hold) if each]
+        assert (
+            row.endswith("| True |")
+            or list(map(float, re.findall(r"[\d.]+", row.split("|")[3]))) == numbers
+        )
 
 
 def test_the_guide_to_ones_own_arm_leads_to_a_motion(tmp_path):

@@ -1,82 +1,13 @@
 """Commands that read the user's files."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import (
-    JsonOption,
-    StoreOption,
-    open_store,
-    print_json,
-    print_table,
-    showing_progress,
-)
-from clc_ros.core.errors import InputError
+from clc_ros.cli.common import JsonOption, print_json
 
 commands = typer.Typer()
-
-
-class TimeUnit(StrEnum):
-    s = "s"
-    ms = "ms"
-    us = "us"
-    ns = "ns"
-
-
-@commands.command("import")
-def import_(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Tables of t, x, y, z.")],
-    time_unit: Annotated[
-        TimeUnit | None, typer.Option(help="Where the header does not say.")
-    ] = None,
-    store: StoreOption = None,
-    json: JsonOption = False,
-) -> None:
-    """Add flights to the store. A bad file does not stop the others."""
-    from clc_ros.importers.table import read_table
-
-    files: list[dict[str, Any]] = []
-    errors = []
-    with open_store(store) as opened, showing_progress() as progress:
-        for done, path in enumerate(paths, 1):
-            try:
-                table = read_table(path, time_unit)
-            except InputError as error:
-                errors.append({"path": str(path), "error": str(error)})
-            else:
-                if not opened.add_episode(table.track, source=_printable(path)):
-                    table.warnings.append("this flight is already in the store")
-                sizes = {
-                    "duration_s": round(table.track.duration, 4),
-                    "path_length_m": round(table.track.length, 4),
-                }
-                files.append(
-                    {
-                        "path": _printable(path),
-                        **sizes,
-                        "partial": table.partial,
-                        "warnings": table.warnings,
-                    }
-                )
-            progress("Importing", done, len(paths))
-    if json:
-        print_json({"files": files, "errors": errors})
-    elif files:
-        rows = [
-            (
-                f["path"],
-                f"{f['duration_s']:.1f} s",
-                f"{f['path_length_m']:.1f} m",
-                "; ".join(f["warnings"]),
-            )
-            for f in files
-        ]
-        print_table(("file", "duration", "length", ""), rows, "")
-    if errors:
-        raise InputError("\nclc: ".join(each["error"] for each in errors))
 
 
 @commands.command()
@@ -127,8 +58,3 @@ def _envelope(file: Path) -> tuple[dict[str, Any], list[str]]:
     envelope = load_envelope(file)
     read_parameters(RecorderSettings, "recorder", file)
     return envelope.model_dump(), envelope.describe()
-
-
-def _printable(path: Path) -> str:
-    """A file's name may hold bytes that are not text."""
-    return str(path).encode(errors="backslashreplace").decode()

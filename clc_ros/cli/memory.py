@@ -18,10 +18,8 @@ from clc_ros.cli.common import (
 from clc_ros.core.errors import InputError, choices
 
 skills = typer.Typer(help="The learned skills.", no_args_is_help=True)
-incidents = typer.Typer(help="The times when the recorder was triggered.", no_args_is_help=True)
 commands = typer.Typer()
 commands.add_typer(skills, name="skills")
-commands.add_typer(incidents, name="incidents")
 
 
 @commands.command()
@@ -101,24 +99,3 @@ def show(name: str, store: StoreOption = None, json: JsonOption = False) -> None
         (key, each, "" if each.varies else "never varied") for key, each in card.parameters.items()
     ]
     print_table(("variable", "verified for", ""), rows, "It has no variables.")
-
-
-@incidents.command("list")
-def list_incidents(store: StoreOption = None, json: JsonOption = False) -> None:
-    """Each incident, with the path of its clip."""
-    with open_store(store) as opened:
-        found = opened.incidents()
-    if json:
-        print_json({"incidents": [asdict(each) for each in found]})
-    else:
-        rows = [
-            (
-                each.id,
-                f"{each.t:.2f}",
-                ", ".join(each.causes),
-                each.severity,
-                each.clip or "evicted",
-            )
-            for each in found
-        ]
-        print_table(("id", "time", "causes", "severity", "clip"), rows, "No incidents.")

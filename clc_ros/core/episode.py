@@ -10,6 +10,7 @@ from clc_ros.core.schema import Array, Model, Position
 from clc_ros.core.task import Task
 
 Mode = Literal["interpreter", "skill", "refused", "external"]  # The last: another program's motion.
+XYZ = ("x", "y", "z")
 
 
 class FlownMove(Model):
@@ -37,12 +38,25 @@ class TaskRecord(Model):
     decision_ms: float
     ok: bool
     failure: str = ""
+    unmet: bool = False  # It ran to its end, and a postcondition did not hold.
     began: float
     ended: float
     moves: list[FlownMove] = []
     interventions: list[str] = []
+    worst_error: float = 0.0  # From the plan, in m or rad.
     results: list[ActionResult] = []
     tool_path: list[tuple[float, float, float, float]] = []  # Of an arm, thinned: t, x, y, z.
+
+
+class TaskState(Model):
+    """What the router is doing. Between tasks every field has its default."""
+
+    task: str = ""
+    mode: str = ""
+    skill: str | None = None
+    step: str = ""
+    progress: float = 0.0
+    straying: float = 0.0  # The error from the plan, as a share of what a verified skill may have.
 
 
 @dataclass(frozen=True)
@@ -68,6 +82,8 @@ class Episode:
     track: Track
     record: TaskRecord | None = None  # Of a task.
     source: str | None = None  # The path of an imported flight.
+    names: tuple[str, ...] = XYZ  # Of its columns.
+    epoch: int | None = None
 
     @property
     def path(self) -> Track:
@@ -75,4 +91,6 @@ class Episode:
         if self.record and self.record.tool_path:
             rows = np.array(self.record.tool_path)
             return Track(rows[:, 0], rows[:, 1:])
+        if not self.record and self.names[:3] == XYZ:
+            return Track(self.track.times, self.track.positions[:, :3])
         return self.track

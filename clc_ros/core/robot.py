@@ -2,6 +2,9 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
 
 from clc_ros.core.plan import Phase
 from clc_ros.core.schema import Array
@@ -59,6 +62,28 @@ class ReflexReport:
     fence_clearance: float = math.nan
     yaw_rate: float = 0.0  # As sent.
     latched: tuple[str, ...] = ()
+    latency: float = math.nan  # s from the reflex's wake-up to its command
+
+    @classmethod
+    def of(cls, status: Any, t: float) -> Self:
+        """From a ReflexStatus, which may be rclpy's object or rosbags'."""
+        if len(status.joint_sent):
+            requested, sent = status.joint_requested, status.joint_sent
+        else:
+            requested, sent = ((v.x, v.y, v.z) for v in (status.requested, status.sent))
+        return cls(
+            t=t,
+            mode=status.mode,
+            causes=tuple(filter(None, status.causes.split(","))),
+            phase=status.phase,
+            requested=np.array(requested),
+            sent=np.array(sent),
+            speed=status.speed,
+            obstacle_clearance=status.obstacle_clearance,
+            fence_clearance=status.fence_clearance,
+            latched=tuple(filter(None, status.latched.split(","))),
+            latency=status.latency,
+        )
 
     @property
     def interventions(self) -> tuple[str, ...]:

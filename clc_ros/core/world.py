@@ -10,6 +10,9 @@ from pydantic import Field, model_validator
 from clc_ros.core import yaml_file
 from clc_ros.core.schema import Array, Coordinate, Model, Name, Number, Point, Positive
 
+_MANY_SHAPES = 200
+_STRETCH = 48  # points
+
 
 class Box(Model):
     type: Literal["box"]
@@ -81,11 +84,17 @@ class World(Model):
         """(N,) metres from (N, 3) points to the nearest surface; zero or less inside."""
         nearest = points[:, 2] - self.ground if ground else np.full(len(points), np.inf)
         if self.shapes:
-            nearest = np.minimum(nearest, self._shape_distances(points).min(axis=0))
+            nearest = np.minimum(nearest, self._to_shapes(points))
         if self.unmapped == "occupied" and self.mapped:
             inside = np.hstack([self.mapped.max - points, (points - self.mapped.min)[:, :2]])
             nearest = np.minimum(nearest, inside.min(axis=1))
         return nearest
+
+    def distances(self, point: Array) -> dict[str, float]:
+        """From one point to each shape."""
+        return dict(
+            zip(self.shapes, self._shape_distances(point[None])[:, 0].tolist(), strict=True)
+        )
 
     def nearest_name(self, point: Array, ground: bool = True) -> str:
         """What `distance` measured to, for messages."""
@@ -96,9 +105,22 @@ class World(Model):
                 return name
         return "the ground" if point[2] - self.ground == distance else "unmapped space"
 
-    def _shape_distances(self, points: Array) -> Array:
+    def _to_shapes(self, points: Array) -> Array:
+        """(N,). A scan has many shapes, of which few can be the nearest to a stretch of a path."""
+        if len(self.shapes) < _MANY_SHAPES or len(points) < 8:
+            return np.asarray(self._shape_distances(points).min(axis=0))
+        nearest = []
+        for stretch in np.array_split(points, len(points) // _STRETCH + 1):
+            centre = stretch.mean(axis=0)
+            from_centre = self._shape_distances(centre[None])[:, 0]
+            reach = 2 * np.linalg.norm(stretch - centre, axis=1).max()
+            near = ~(from_centre > from_centre.min() + reach)  # All, if a point is not finite.
+            nearest.append(self._shape_distances(stretch, near).min(axis=0))
+        return np.concatenate(nearest)
+
+    def _shape_distances(self, points: Array, which: np.ndarray | slice = slice(None)) -> Array:
         """(shapes, N). Each shape is a box, rounded first about z and then all over."""
-        x, y, z, cos, sin, half_x, half_y, half_z, side_radius, radius = self._columns
+        x, y, z, cos, sin, half_x, half_y, half_z, side_radius, radius = self._columns[:, which]
         dx, dy = points[:, 0] - x, points[:, 1] - y
         out_x = np.maximum(np.abs(cos * dx + sin * dy) - half_x, 0.0)
         out_y = np.maximum(np.abs(cos * dy - sin * dx) - half_y, 0.0)

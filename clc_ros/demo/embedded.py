@@ -1,8 +1,10 @@
 """Router, reflex, recorder and learner around the sandbox, without ROS."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
-from clc_ros.core.episode import TaskRecord
+from clc_ros.core.episode import TaskRecord, TaskState
 from clc_ros.core.parameters import read_parameters
 from clc_ros.core.progress import Progress, silent
 from clc_ros.core.robot import Command, ReflexReport
@@ -13,9 +15,9 @@ from clc_ros.demo import wire
 from clc_ros.execution.executor import Executor
 from clc_ros.recorder.flight_recorder import ARM_TOPICS, TOPICS, FlightRecorder
 from clc_ros.recorder.settings import RecorderSettings
-from clc_ros.reflex.arm import ArmEnvelope
+from clc_ros.recorder.subject import Subject
 from clc_ros.reflex.robots import load_envelope
-from clc_ros.routing.router import Request, Router
+from clc_ros.routing.router import STATE_PERIOD, Request, Router
 from clc_ros.sim.arm.cell import Cell
 from clc_ros.sim.arm.hazards import ArmHazards
 from clc_ros.sim.arm.simulator import ArmReading
@@ -40,10 +42,19 @@ class EmbeddedStack:
             self._store, envelope, world, task_types, 1000 * seed, True, profile.actions
         )
         self._learner = Learner(self._store, envelope, progress, profile)
-        self._recorder = FlightRecorder(setup.store, settings)
-        self._joints = envelope.arm.joints if isinstance(envelope, ArmEnvelope) else ()
-        for topic, type_name in (ARM_TOPICS if self._joints else TOPICS).items():
-            self._recorder.clips.add_topic(f"/{topic}", type_name)
+        self._recorder = FlightRecorder(
+            setup.store, settings, Subject.of(envelope, world, "/{}".format)
+        )
+        self._joints = self._recorder.subject.joints
+        self._types = ARM_TOPICS if self._joints else TOPICS
+        for topic, type_name in self._types.items():
+            self._recorder.add_topic(f"/{topic}", type_name)
+        self._recorder.add_topic("/reflex/envelope", "std_msgs/msg/String", latched=True)
+        self._recorder.clips.write(
+            "/reflex/envelope", 0.0, wire.encode_text(envelope.model_dump_json())
+        )
+        self._state: Callable[[], TaskState] = TaskState
+        self._stated_at = 0.0
         self.rig = Rig.in_sandbox(envelope, world, profile, seed)
         loop = self.rig.loop
         self._hazards: Any = (
@@ -73,10 +84,13 @@ class EmbeddedStack:
         executor = None
         if decision.plan:
             executor = Executor(decision.task, decision.plan, self._router.rules, rig.effects)
+            self._state = partial(decision.state, executor)
             loop.execute(executor)
         record = decision.record(executor, began, loop.state.t)
         self._recorder.on_task(record)
+        self._state = TaskState
         loop.idle(0.5)
+        self._recorder.clips.sync()
         return record
 
     def learn(self) -> list[str]:
@@ -93,6 +107,12 @@ class EmbeddedStack:
         else:
             messages = wire.encode(reading, command, report)
         for topic, data in messages:
-            self._recorder.clips.write(f"/{topic}", reading.t, data)
+            self._recorder.write(
+                f"/{topic}", reading.t, data, partial(wire.decode, self._types[topic], data)
+            )
+        if reading.t - self._stated_at >= STATE_PERIOD:
+            self._stated_at = reading.t
+            self._recorder.on_state(reading.t, self._state())
         self._recorder.on_pose(reading.t, *reading.position.tolist())
         self._recorder.on_reflex(report)
+        self._recorder.tick(reading.t)

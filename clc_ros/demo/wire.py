@@ -30,8 +30,7 @@ def encode(
         )
     messages["cmd_vel"] = _make(TOPICS["cmd_vel"], header, _twist(report.sent, report.yaw_rate))
     messages["reflex/status"] = _status(header, report)
-    for topic, message in messages.items():
-        yield topic, bytes(typestore().serialize_cdr(message, TOPICS[topic]))
+    return _serialized(messages)
 
 
 def encode_arm(
@@ -54,8 +53,20 @@ def encode_arm(
     messages["joint_command"] = joint_state(nothing, report.sent)
     still = replace(report, requested=np.zeros(3), sent=np.zeros(3))
     messages["reflex/status"] = _status(header, still, report.requested, report.sent)
+    return _serialized(messages)
+
+
+def encode_text(text: str) -> bytes:
+    return next(_serialized({"": _make("std_msgs/msg/String", text)}))[1]
+
+
+def decode(type_name: str, data: bytes) -> Any:
+    return typestore().deserialize_cdr(data, type_name)
+
+
+def _serialized(messages: dict[str, Any]) -> Iterator[tuple[str, bytes]]:
     for topic, message in messages.items():
-        yield topic, bytes(typestore().serialize_cdr(message, ARM_TOPICS[topic]))
+        yield topic, bytes(typestore().serialize_cdr(message, message.__msgtype__))
 
 
 def _make(type_name: str, *fields: Any) -> Any:

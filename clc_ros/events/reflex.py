@@ -1,6 +1,6 @@
 import math
 
-from clc_ros.core.incident import Event, Severity
+from clc_ros.core.incident import Event, Note, Severity
 from clc_ros.core.robot import ReflexReport
 
 _SEVERITY: dict[str, Severity] = {
@@ -27,6 +27,7 @@ class ReflexEvents:
 
     def __init__(self) -> None:
         self._last_active: dict[str, float] = {}
+        self._began: dict[str, float] = {}
         self._ready = False
         self._commanded = False
 
@@ -48,4 +49,14 @@ class ReflexEvents:
             if abs(report.t - self._last_active.get(cause, -math.inf)) > _QUIET
         ]
         self._last_active.update(dict.fromkeys(causes, report.t))
+        self._began.update((each.cause, each.t) for each in events)
         return events
+
+    def recoveries(self, t: float) -> list[Note]:
+        """Of the causes that have now been absent for long enough."""
+        over = [cause for cause in self._began if t - self._last_active[cause] > _QUIET]
+        ends = {cause: (self._began.pop(cause), self._last_active[cause]) for cause in over}
+        return [
+            Note(last, "outcome", "recovery", {"cause": cause, "lasted": round(last - first, 3)})
+            for cause, (first, last) in ends.items()
+        ]

@@ -53,6 +53,15 @@ class Executor:
         return (len(self.moves) + partial) / len(self._plan)
 
     @property
+    def straying(self) -> float:
+        """The error from the plan, as a share of what a verified skill may have."""
+        return self._follower.error / self._rules.tracking.stray if self._follower else 0.0
+
+    @property
+    def unmet(self) -> bool:
+        return bool(self.failure) and len(self.moves) == len(self._plan)
+
+    @property
     def stop(self) -> Command:
         """An arm keeps what it holds, and may touch nothing more."""
         if isinstance(self._rules, FlightRules):

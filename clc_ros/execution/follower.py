@@ -16,7 +16,7 @@ class Follower:
         self._last = t
         self.began = self.ended = t  # When the reference left its start and reached its goal.
         self.stalled_for = 0.0
-        self.worst_error = 0.0
+        self.error = self.worst_error = 0.0
         self.done = False
 
     @property
@@ -37,15 +37,13 @@ class Follower:
         self._advance(state, stopped, dt)
         trajectory, tracking = self._trajectory, self._tracking
         error = trajectory.position(self._clock) - state.position
-        self.worst_error = max(self.worst_error, math.hypot(*error))
+        self.error = math.hypot(*error)
+        self.worst_error = max(self.worst_error, self.error)
         ahead = self._pace * trajectory.velocity(self._clock + self._pace * tracking.lead)
         slip = self._pace * trajectory.velocity(self._clock) - state.velocity
         self.done = self._clock >= trajectory.duration and (
             self.move.still
-            or (
-                math.hypot(*error) < tracking.arrived
-                and math.hypot(*state.velocity) < tracking.at_rest
-            )
+            or (self.error < tracking.arrived and math.hypot(*state.velocity) < tracking.at_rest)
         )
         correction = tracking.damping * slip + tracking.gain * at_most(error, tracking.leash[1])
         return ahead + correction, ahead

@@ -5,22 +5,20 @@ another, as under simulated time, so they are converted by way of the odometry.
 """
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from rosbags.interfaces import Connection
-from rosbags.rosbag2 import Reader
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from scipy.spatial.transform import Rotation
 
+from clc_ros.core import point_cloud
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.progress import Progress, silent
 from clc_ros.core.schema import Array
-from clc_ros.importers import point_cloud
+from clc_ros.importers.containers import Topic
+from clc_ros.importers.recording import Recording
 
 _TWISTS = ("geometry_msgs/msg/TwistStamped", "geometry_msgs/msg/Twist")
 _TYPES = {
@@ -31,7 +29,7 @@ _TYPES = {
     "reflex/status": ("clc/msg/ReflexStatus",),
 }
 _SAME_CLOCK = 0.5  # s between a stamp and its arrival, beyond which the stamp is not believed
-_SET_BACK = 1.0  # s; a stamp that is earlier by less is a message out of order
+SET_BACK = 1.0  # s; a stamp that is earlier by less is a message out of order
 
 
 @dataclass(frozen=True)
@@ -84,31 +82,26 @@ class Bag:
     ) -> None:
         self.path = path
         self._named, self._progress = topics, progress
-        self._types = get_typestore(Stores.ROS2_JAZZY)
+        self._recording = Recording(path, progress)
 
     def __enter__(self) -> Self:
-        if not self.path.exists():
-            raise self.error("cannot be read: No such file or directory")
-        if self.path.is_dir() and not (self.path / "metadata.yaml").is_file():
-            raise self.error("has no metadata.yaml; name a bag's directory or its .mcap file")
-        if self.path.is_file() and self.path.suffix not in (".mcap", ".db3"):
-            raise self.error("is not a ROS 2 bag; name a bag's directory or its .mcap file")
-        with self._reading("is not a readable ROS 2 bag"):
-            self._reader = Reader(self.path)
-            self._reader.open()
+        self._recording.__enter__()
+        if self._recording.faults:  # Bounds must not be drawn from a flight with holes in it.
+            self.__exit__()
+            raise self.error(f"is not a whole bag: {self._recording.faults[0]}")
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._reader.close()
+        self._recording.__exit__()
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.path}: {cause}")
 
     def topic(self, role: str) -> str | None:
         """The role's topic, or None if the bag has no message for it."""
-        present = {each.topic: each.msgtype for each in self._connections()}
+        present = {each.name: each.type for each in self._topics()}
         named = self._named.get(role)
-        found = _matching(named or role, sorted(present))
+        found = matching(named or role, sorted(present))
         if not named and role != "odom":
             found = self._beside_odometry(role, found)
         if named and not found:
@@ -125,7 +118,7 @@ class Bag:
         for role in roles:
             if self.topic(role):
                 return role
-        fitting = {each.topic for each in self._connections() if each.msgtype in _TYPES[roles[0]]}
+        fitting = {each.name for each in self._topics() if each.type in _TYPES[roles[0]]}
         raise self.error(
             f"has no messages on {' or '.join(roles)}; name a topic of {_TYPES[roles[0]][0]} with "
             f"--{roles[0].replace('_', '-')}: {choices(roles[0], fitting)}"
@@ -136,8 +129,8 @@ class Bag:
         rows = []
         for recorded, message in self._messages(self.require("odom")):
             pose, q = message.pose.pose, message.pose.pose.orientation
-            motion = *_xyz(pose.position), *_xyz(message.twist.twist.linear), *_xyz(q), q.w
-            rows.append((_stamp(message), recorded, *motion))
+            motion = *xyz(pose.position), *xyz(message.twist.twist.linear), *xyz(q), q.w
+            rows.append((stamp_of(message), recorded, *motion))
             frames = message.header.frame_id, message.child_frame_id
         table = self._in_order(np.array(rows))
         valid = np.isfinite(table).all(axis=1) & (
@@ -158,8 +151,8 @@ class Bag:
         for recorded, message in self._messages(role):
             stamped = hasattr(message, "header")
             twist = message.twist if stamped else message
-            stamp = _stamp(message) if stamped else 0.0
-            rows.append((recorded, stamp, *_xyz(twist.linear), twist.angular.z))
+            stamp = stamp_of(message) if stamped else 0.0
+            rows.append((recorded, stamp, *xyz(twist.linear), twist.angular.z))
             frames.append(message.header.frame_id if stamped else None)
         table = np.array(rows)
         arrivals, stamps, velocities = odometry.clock(table[:, 0]), table[:, 1], table[:, 2:5]
@@ -185,7 +178,7 @@ class Bag:
         for recorded, message in self._messages("points", silent):
             arrival = float(self.odometry.clock(recorded))
             yield Cloud(
-                arrival, _stamp(message), message.header.frame_id, point_cloud.unpack(message)
+                arrival, stamp_of(message), message.header.frame_id, point_cloud.unpack(message)
             )
 
     def phases(self) -> list[tuple[float, str]]:
@@ -196,12 +189,12 @@ class Bag:
                 changes.append((float(self.odometry.clock(recorded)), message.phase))
         return changes
 
-    def _connections(self) -> list[Connection]:
-        return [each for each in self._reader.connections if each.msgcount]
+    def _topics(self) -> list[Topic]:
+        return list(self._recording.counts)
 
     def _beside_odometry(self, role: str, found: list[str]) -> list[str]:
         """In a bag of several robots, another robot's topic must not stand in for a missing one."""
-        robots = _matching("odom", [each.topic for each in self._connections()])
+        robots = matching("odom", [each.name for each in self._topics()])
         odom = self.topic("odom") or ""
         beside = [each for each in found if each == f"{odom.rpartition('/')[0]}/{role}"]
         others = [each.removesuffix("odom") + role for each in robots if each != odom]
@@ -209,52 +202,41 @@ class Bag:
 
     def _messages(self, role: str, progress: Progress | None = None) -> Iterator[tuple[float, Any]]:
         topic, show = self.topic(role), progress or self._progress
-        connections = [each for each in self._connections() if each.topic == topic]
-        if not connections:
-            return
-        kind, total = connections[0].msgtype, sum(each.msgcount for each in connections)
-        done = 0
-        with self._reading(f"{topic}: is damaged"):
-            if kind not in self._types.fielddefs:
-                if not connections[0].msgdef.data:
-                    return
-                self._types.register(get_types_from_msg(connections[0].msgdef.data, kind))
-            for done, (_, nanoseconds, data) in enumerate(self._reader.messages(connections), 1):
-                yield nanoseconds / 1e9, self._types.deserialize_cdr(data, kind)
-                if done % 5000 == 0 or done == total > 5000:
-                    show(f"Reading {topic}", done, max(done, total))
-        if not done:
-            raise self.error(f"{topic}: lists {total} messages, but holds none")
+        total = sum(n for each, n in self._recording.counts.items() if each.name == topic)
+        entries = self._recording.entries(topic) if topic else ()
+        for done, (own, nanoseconds, data) in enumerate(entries, 1):
+            if (decode := self._recording.decoder(own)) is None:
+                return
+            try:
+                message = decode(data)
+            except Exception as error:  # The generated code raises whatever the bytes lead it to.
+                raise self.error(f"{topic}: is damaged: {error or type(error).__name__}") from None
+            yield nanoseconds / 1e9, message
+            if done % 5000 == 0 or done == total > 5000:
+                show(f"Reading {topic}", done, max(done, total))
 
     def _in_order(self, table: Array) -> Array:
         """The rows whose stamp, in the first column, is later than every one before."""
         newest = np.maximum.accumulate(table[:, 0])
-        if (behind := newest - table[:, 0]).max() > _SET_BACK:
-            index = int(np.argmax(behind > _SET_BACK))
+        if (behind := newest - table[:, 0]).max() > SET_BACK:
+            index = int(np.argmax(behind > SET_BACK))
             raise self.error(
                 f"{self.topic('odom')}: message {index + 1}: the stamps run back by "
                 f"{behind[index]:.1f} s; record each flight in a bag of its own"
             )
         return table[np.diff(newest, prepend=-np.inf) > 0]
 
-    @contextmanager
-    def _reading(self, cause: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # Each of the storages and decompressors has its own types.
-            raise self.error(f"{cause}: {error or type(error).__name__}") from None
 
-
-def _matching(name: str, topics: list[str]) -> list[str]:
+def matching(name: str, topics: list[str]) -> list[str]:
     """A name that starts with a slash is whole. Any other may be in any namespace."""
     if name.startswith("/"):
         return [topic for topic in topics if topic == name]
     return [topic for topic in topics if f"/{topic}".endswith(f"/{name}")]
 
 
-def _xyz(vector: Any) -> tuple[float, float, float]:
+def xyz(vector: Any) -> tuple[float, float, float]:
     return vector.x, vector.y, vector.z
 
 
-def _stamp(message: Any) -> float:
+def stamp_of(message: Any) -> float:
     return float(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from clc_ros.core import point_cloud, ranges
 from clc_ros.core.progress import silent
-from clc_ros.importers import point_cloud, ranges
-from clc_ros.importers.bag import Bag, Cloud, _matching, _stamp
+from clc_ros.importers.bag import Bag, Cloud, matching, stamp_of
 from clc_ros.reflex.sensors import Sensor
 
 _SENSORS = {"cloud": "PointCloud2", "depth": "Image", "scan": "LaserScan"}
@@ -21,8 +21,8 @@ class ReflexLog(Bag):
         kind, _, name = role.rpartition(" ")
         if not kind:
             return super().topic(role)
-        present = {each.topic: each.msgtype for each in self._connections()}
-        found = self._beside_odometry(name, _matching(name.removeprefix("~/"), sorted(present)))
+        present = {each.name: each.type for each in self._topics()}
+        found = self._beside_odometry(name, matching(name.removeprefix("~/"), sorted(present)))
         if len(found) > 1:
             raise self.error(f"has {' and '.join(found)}; choose the robot with --odom")
         if found and present[found[0]] != kind:
@@ -57,7 +57,7 @@ class ReflexLog(Bag):
                 points = ranges.from_depth(message, info, sensor.min_range)
             else:
                 points = ranges.from_laser(message, sensor.min_range)
-            yield Cloud(float(self.odometry.clock(recorded)), _stamp(message), frame, points)
+            yield Cloud(float(self.odometry.clock(recorded)), stamp_of(message), frame, points)
 
     def health(self) -> list[tuple[float, str, Any]]:
         """In order of time: `battery` as a share, `position_std` in metres, `emergency_stop`."""

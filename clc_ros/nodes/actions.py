@@ -10,6 +10,7 @@ from rclpy.node import Node
 
 from clc_ros.core.actions import Action, Sensed
 from clc_ros.core.errors import InputError
+from clc_ros.core.fields import field
 from clc_ros.core.profile import Profile, find_profile
 from clc_ros.execution.actions import Outcome
 from clc_ros.nodes import fields, messages
@@ -95,7 +96,7 @@ class RosActions:
     def _listen(self, node: Node, name: str, until: Sensed) -> None:
         kind = fields.interface(until.type)
         try:
-            fields.field(kind(), until.field)
+            field(kind(), until.field)
         except (AttributeError, TypeError):
             raise InputError(f"until.field: {until.type} has no field {until.field}") from None
         callback = partial(self._sense, name, until)
@@ -104,7 +105,7 @@ class RosActions:
     def _sense(self, name: str, until: Sensed, message: Any) -> None:
         if name == self._name:
             try:
-                self._sensed = until.holds(fields.field(message, until.field))
+                self._sensed = until.holds(field(message, until.field))
             except (AttributeError, TypeError):  # Below a list, which was empty when checked.
                 self._sensed = False
 

@@ -43,18 +43,6 @@ def filled(message: Any, values: Any, place: str) -> Any:
     return message
 
 
-def field(message: Any, path: str) -> Any:
-    """`a.0.b` is field b of the first element of a. None if a list is too short."""
-    for part in path.split("."):
-        if part.isdigit():
-            if int(part) >= len(message):
-                return None
-            message = message[int(part)]
-        else:
-            message = getattr(message, part)
-    return message.item() if isinstance(message, np.generic) else message
-
-
 def plain(value: Any) -> Any:
     """As JSON can hold it."""
     if hasattr(value, "get_fields_and_field_types"):

@@ -84,19 +84,7 @@ class JointReader:
 
 
 def reflex_report(status: Any) -> ReflexReport:
-    is_arm = len(status.joint_sent) > 0
-    return ReflexReport(
-        t=seconds(status.header.stamp),
-        mode=status.mode,
-        causes=tuple(filter(None, status.causes.split(","))),
-        phase=status.phase,
-        requested=np.array(status.joint_requested) if is_arm else vector(status.requested),
-        sent=np.array(status.joint_sent) if is_arm else vector(status.sent),
-        speed=status.speed,
-        obstacle_clearance=status.obstacle_clearance,
-        fence_clearance=status.fence_clearance,
-        latched=tuple(filter(None, status.latched.split(","))),
-    )
+    return ReflexReport.of(status, seconds(status.header.stamp))
 
 
 def parameter_values(parameters: Iterable[Any]) -> dict[str, Any]:

@@ -1,33 +1,54 @@
+import json
+from collections import Counter
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from clc.msg import ReflexStatus
-from clc.msg import TaskRecord as TaskRecordMessage
-from nav_msgs.msg import Odometry
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from pydantic import BaseModel, ValidationError
-from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import JointState
-from std_msgs.msg import String
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.task import Future
+from std_srvs.srv import Trigger
 
 from clc_ros.core import paths
-from clc_ros.core.episode import TaskRecord
+from clc_ros.core.episode import TaskRecord, TaskState
+from clc_ros.core.incident import Event
 from clc_ros.core.parameters import read_parameters
 from clc_ros.core.schema import Number
-from clc_ros.nodes import fields, messages
+from clc_ros.core.world import World
+from clc_ros.nodes import messages
+from clc_ros.nodes.intake import Inlet, Intake
 from clc_ros.nodes.runtime import StackNode
 from clc_ros.recorder.flight_recorder import ARM_TOPICS, TOPICS, FlightRecorder
 from clc_ros.recorder.settings import RecorderSettings
+from clc_ros.recorder.subject import Subject, bounds_of
+from clc_ros.recorder.vision import opencv
+from clc_ros.reflex.arm import ArmEnvelope
+from clc_ros.reflex.envelope import Envelope
+from clc_ros.reflex.robots import envelope_from_json
+
+_TURN = 0.01  # s
+_STRING, _BOOL = "std_msgs/msg/String", "std_msgs/msg/Bool"
+_SMALL = {
+    "battery": "sensor_msgs/msg/BatteryState",
+    "emergency_stop": _BOOL,
+    "override": _BOOL,
+    "task_state": _STRING,
+}
+_LATCHED = {
+    "reflex/envelope": _STRING,
+    "robot/unready": _STRING,
+    "task_records": "clc/msg/TaskRecord",
+}
 
 
-class _Arm(BaseModel):
-    joints: tuple[str, ...] = ()
+class _Kind(BaseModel):
+    """Alone, the recorder may have no envelope."""
 
-
-class _Robot(BaseModel):
-    """All that the recorder needs of an envelope. Alone, it may have none."""
-
-    arm: _Arm = _Arm()
+    robot: str = ""
 
 
 class _Ended(BaseModel):
@@ -40,72 +61,159 @@ class _Ended(BaseModel):
 class RecorderNode(StackNode):
     def __init__(self, name: str, parameter_files: list[Path]) -> None:
         super().__init__(name, parameter_files)
-        settings = self.settings(RecorderSettings, "recorder")
-        self._recorder = FlightRecorder(self.path("store") or paths.default_store(), settings)
-        joints = read_parameters(_Robot, "reflex", self.config, self.get_namespace()).arm.joints
-        self._joints = messages.JointReader(joints)
-        readers = {
-            "odom": self._read_odometry,
-            "joint_states": self._read_joints,
-            "reflex/status": self._read_status,
-        }
-        for topic, type_name in (ARM_TOPICS if joints else TOPICS).items():
-            resolved = self.resolve_topic_name(topic)
-            self._recorder.clips.add_topic(resolved, type_name)
-            callback = partial(self._write, resolved, readers.get(topic))
-            qos = messages.best_effort(20 if topic == "points" else 500)
-            self.create_subscription(fields.interface(type_name), topic, callback, qos, raw=True)
-        self.create_subscription(
-            TaskRecordMessage, "task_records", self._read_task, messages.LATCHED
+        settings, subject = self.settings(RecorderSettings, "recorder"), self._subject()
+        self._recorder = FlightRecorder(
+            self.path("store") or paths.default_store(), settings, subject
         )
-        if joints:
-            self.create_subscription(String, "reflex/trajectory_ended", self._read_trajectory, 10)
-        self._envelope: bytes | None = None
-        topic = self.resolve_topic_name("reflex/envelope")
-        self._recorder.clips.add_topic(topic, "std_msgs/msg/String", latched=True)
-        callback = partial(self._write, topic, self._read_envelope)
-        self.create_subscription(String, topic, callback, messages.LATEST, raw=True)
+        self._simulated = self.get_parameter("use_sim_time").value is True
+        self._joints = messages.JointReader(subject.joints)
+        self._envelope = ""
+        self._lost: Counter[str] = Counter()
+        self._waiting: list[tuple[Callable[[], bool], Any]] = []
+        self._readers: dict[str, Callable[[float, Any], None]] = {
+            self.resolve_topic_name(topic): read
+            for topic, read in {
+                "joint_states" if subject.joints else "odom": self._read_state,
+                "reflex/status": lambda _, m: self._recorder.on_reflex(messages.reflex_report(m)),
+                "reflex/envelope": self._read_envelope,
+                "reflex/trajectory_ended": self._read_trajectory,
+                "robot/unready": lambda t, m: self._recorder.on_override(t, "took over" in m.data),
+                "task_state": lambda t, m: self._recorder.on_state(
+                    t, TaskState.model_validate_json(m.data)
+                ),
+                "task_records": lambda _, m: self._recorder.on_task(
+                    TaskRecord.model_validate_json(m.json)
+                ),
+            }.items()
+        }
+
+        ruled = tuple(rule.topic for rule in settings.rules.values() if rule.topic)
+        patterns = (*settings.topics, *ruled, "actuators", "detections")
+        intake = self._intake = Intake(self, patterns, settings.exclude, self._add_topic)
+        own = {
+            self.resolve_topic_name(topic): kind
+            for topic, kind in ((ARM_TOPICS if subject.joints else TOPICS) | _SMALL).items()
+        }
+        for topic, type_name in (own | subject.sensors).items():
+            intake.add(topic, type_name)
+        for topic, type_name in _LATCHED.items():
+            intake.add(topic, type_name, reliable=True, latched=True)
+        if subject.joints:
+            intake.add("reflex/trajectory_ended", _STRING, reliable=True)
+
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.create_timer(0.25, intake.discover, clock=steady)
+        self.create_timer(1.0, self._publish_diagnostics, clock=steady)
+        self.create_service(
+            Trigger, "recorder/trigger", self._trigger, callback_group=ReentrantCallbackGroup()
+        )
+
+    def work(self, executor: SingleThreadedExecutor) -> None:
+        executor.spin_once(timeout_sec=_TURN)
+        self._take()
+        for entry in [each for each in self._waiting if each[0]()]:
+            self._waiting.remove(entry)
+            entry[1].set_result(None)
 
     def close(self) -> None:
+        self._take()
         self._recorder.close()
 
-    def _write(self, topic: str, read: Any, data: bytes) -> None:
-        self._recorder.clips.write(topic, self._now(), data)
-        if read:
-            read(data)
+    def _subject(self) -> Subject:
+        world = World.from_yaml(path) if (path := self.path("world")) else None
+        read = partial(
+            read_parameters, node="reflex", path=self.config, namespace=self.get_namespace()
+        )
+        if not (robot := read(_Kind).robot):
+            return Subject(world)
+        return Subject.of(
+            read(ArmEnvelope) if robot == "arm" else read(Envelope), world, self.resolve_topic_name
+        )
 
-    def _read_envelope(self, data: bytes) -> None:
-        """Every clip has the envelope in force, and a change gets a clip of its own."""
-        if self._envelope not in (None, data):
-            self._recorder.clips.trigger(self._now(), "envelope_changed", "low")
-        self._envelope = data
+    def _add_topic(self, inlet: Inlet) -> None:
+        # Old tasks and reasons say nothing of a new clip.
+        stale = inlet.topic.endswith(("/task_records", "/robot/unready"))
+        self._recorder.add_topic(inlet.topic, inlet.type, inlet.latched and not stale)
+        if inlet.type.endswith("Image"):
+            opencv()  # It takes a while to load, which is best spent before the first image.
 
     def _now(self) -> float:
         return float(self.get_clock().now().nanoseconds * 1e-9)
 
-    def _read_odometry(self, data: bytes) -> None:
-        odometry = deserialize_message(data, Odometry)
-        p = odometry.pose.pose.position
-        self._recorder.on_pose(messages.seconds(odometry.header.stamp), p.x, p.y, p.z)
+    def _take(self) -> None:
+        if not (now := self._now()):
+            return  # There is no /clock yet. What comes meanwhile waits, and gets its first time.
+        for arrived, inlet, data, lost in self._intake.take():
+            t = now if self._simulated else arrived or now
+            if lost:
+                self._lost[inlet.topic] += lost
+                self._recorder.clips.missed(inlet.topic, lost)
+            if not (read := self._readers.get(inlet.topic)):
+                self._recorder.write(inlet.topic, t, data, partial(inlet.decode, data))
+                continue
+            message = inlet.decode(data)
+            self._recorder.write(inlet.topic, t, data, partial(lambda same: same, message))
+            try:
+                if message is not None:
+                    read(t, message)
+            except (ValidationError, json.JSONDecodeError):
+                self.get_logger().error(
+                    f"a message on {inlet.topic} is malformed", throttle_duration_sec=10.0
+                )
+        self._recorder.tick(now)
 
-    def _read_joints(self, data: bytes) -> None:
-        if state := self._joints.read(deserialize_message(data, JointState)):
+    async def _trigger(self, _: Any, response: Any) -> Any:
+        """It answers once the incident is on the disk, and takes messages meanwhile."""
+        window = self._recorder.on_event(Event(self._now(), "manual", "high"))
+        self._waiting.append(
+            (self._recorder.clips.promise(), stored := Future(executor=self.executor))
+        )
+        await stored
+        response.success = bool(window and window.id)
+        response.message = (
+            f"incident {window.id}" if window and window.id else "the disk takes nothing"
+        )
+        return response
+
+    def _read_envelope(self, t: float, message: Any) -> None:
+        """Every clip has the envelope in force, and a change gets a clip of its own."""
+        self._recorder.subject.bounds.update(bounds_of(envelope_from_json(message.data)))
+        if self._envelope not in ("", message.data):
+            self._recorder.on_event(Event(t, "envelope_changed", "low"))
+        self._envelope = message.data
+
+    def _read_state(self, _: float, message: Any) -> None:
+        if not self._recorder.subject.joints:
+            p = message.pose.pose.position
+            self._recorder.on_pose(messages.seconds(message.header.stamp), p.x, p.y, p.z)
+        elif state := self._joints.read(message):
             self._recorder.on_pose(state.t, *state.position.tolist())
 
-    def _read_trajectory(self, message: Any) -> None:
-        try:
-            self._recorder.on_trajectory(**dict(_Ended.model_validate_json(message.data)))
-        except ValidationError as error:
-            self.get_logger().error(f"a trajectory's end is malformed: {error.errors()[0]['msg']}")
+    def _read_trajectory(self, _: float, message: Any) -> None:
+        self._recorder.on_trajectory(**dict(_Ended.model_validate_json(message.data)))
 
-    def _read_status(self, data: bytes) -> None:
-        self._recorder.on_reflex(messages.reflex_report(deserialize_message(data, ReflexStatus)))
-
-    def _read_task(self, message: Any) -> None:
-        try:
-            self._recorder.on_task(TaskRecord.model_validate_json(message.json))
-        except ValidationError as error:
-            self.get_logger().error(f"a task's record is malformed: {error.errors()[0]['msg']}")
+    def _publish_diagnostics(self) -> None:
+        trouble = self._recorder.clips.trouble
+        level = (
+            DiagnosticStatus.ERROR
+            if trouble
+            else DiagnosticStatus.WARN
+            if self._lost
+            else DiagnosticStatus.OK
+        )
+        status = DiagnosticStatus(
+            level=level,
+            name=self.get_fully_qualified_name(),
+            message=trouble
+            or ("messages were lost on their way here" if self._lost else "recording"),
+            values=[
+                KeyValue(key=f"lost on {topic}", value=str(n)) for topic, n in self._lost.items()
+            ],
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
 
 
 NODE = RecorderNode

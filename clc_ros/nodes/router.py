@@ -17,7 +17,7 @@ from rclpy.task import Future
 from std_msgs.msg import String
 
 from clc_ros.core import yaml_file
-from clc_ros.core.episode import TaskRecord
+from clc_ros.core.episode import TaskRecord, TaskState
 from clc_ros.core.errors import InputError, UnavailableError
 from clc_ros.core.robot import Command, State
 from clc_ros.core.task_type import load_task_types
@@ -29,7 +29,7 @@ from clc_ros.nodes.ports import ArmPort, DronePort
 from clc_ros.nodes.runtime import StackNode
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
-from clc_ros.routing.router import Decision, Request, Router
+from clc_ros.routing.router import STATE_PERIOD, Decision, Request, Router
 from clc_ros.store import Store
 
 _FEEDBACK_PERIOD = 0.2  # s of wall time
@@ -43,6 +43,7 @@ class _Run:
     executor: Executor
     done: Any
     fed_back_at: float = 0.0
+    stated_at: float = -math.inf  # On the robot's clock.
 
 
 class RouterNode(StackNode):
@@ -75,6 +76,7 @@ class RouterNode(StackNode):
         self.follow_envelope(self._use, at_once=True)
 
         self._phases = self.create_publisher(String, "reflex/phase", 1)
+        self._states = self.create_publisher(String, "task_state", 10)
         self._records = self.create_publisher(TaskRecordMessage, "task_records", messages.LATCHED)
         self.create_subscription(
             ReflexStatus, "reflex/status", self._on_status, messages.best_effort(20)
@@ -126,6 +128,7 @@ class RouterNode(StackNode):
         finally:
             self._busy = False
         self._records.publish(TaskRecordMessage(json=record.model_dump_json()))
+        self._states.publish(String(data=TaskState().model_dump_json()))
         if record.ok:
             goal.succeed()
         elif goal.is_cancel_requested:
@@ -218,6 +221,9 @@ class RouterNode(StackNode):
             run.executor.abort("cancelled")
         report = messages.reflex_report(self._status)
         self._send(command := run.executor.step(self._state, report))
+        if abs(self._state.t - run.stated_at) >= STATE_PERIOD:
+            run.stated_at = self._state.t
+            self._states.publish(String(data=run.decision.state(run.executor).model_dump_json()))
         if run.executor.finished:
             self._run, self._owed = None, command.tool
             run.done.set_result(None)

@@ -166,7 +166,7 @@ def robot_stack(
         if not (lockstep or envelope.shadow):
             nodes |= _watchdog(robot, profile, envelope.rate, clock)
     if side != "simulator" and only != "reflex":
-        nodes["recorder"] = config | store | clock
+        nodes["recorder"] = config | store | world | clock
     if side != "simulator" and only == "all":
         nodes["skill_library"] = config | store | wiring
         nodes["router"] = config | store | world | wiring | _files(tasks=setup.tasks)

@@ -1,21 +1,24 @@
-"""The recorder as a stack uses it: clips when the reflex steps in, and an episode for each task."""
+"""The recorder as a stack uses it: raw data, events, features, the skill trace and outcomes."""
 
 import math
-import uuid
-from collections import deque
+from collections import Counter, deque
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
-from clc_ros.core.episode import TaskRecord, Track
+from clc_ros.core.episode import TaskRecord, TaskState
+from clc_ros.core.incident import Event, Note
 from clc_ros.core.robot import ReflexReport
-from clc_ros.core.task import Task
-from clc_ros.core.task_type import MoveJoints, Step, TaskType
-from clc_ros.core.world import World
+from clc_ros.events.monitor import Monitor
 from clc_ros.events.reflex import ReflexEvents
+from clc_ros.events.streams import Streams
+from clc_ros.recorder.evidence import reflex_evidence
+from clc_ros.recorder.features import Features
+from clc_ros.recorder.poses import Poses
 from clc_ros.recorder.recorder import Recorder
 from clc_ros.recorder.settings import RecorderSettings
-from clc_ros.store import Store
+from clc_ros.recorder.subject import Subject
+from clc_ros.recorder.window import Window
 
 TOPICS = {
     "odom": "nav_msgs/msg/Odometry",
@@ -33,67 +36,210 @@ ARM_TOPICS = {
     "joint_command": "sensor_msgs/msg/JointState",
     "reflex/status": "clc/msg/ReflexStatus",
 }
-_POSE_PERIOD = 0.039  # s, at least, between the poses of an episode
-_LONGEST_EPISODE = 3600  # s
+_TICK = 0.1  # s
+_CATCHING_UP = 5.0  # s
+_ARM_MOVING = 0.1  # rad/s
+_MOST_REPORTS = 20_000
+_BY_PEOPLE = ("emergency_stop", "human_override", "reset", "manual")
 
 
 class FlightRecorder:
-    def __init__(self, store: Path, settings: RecorderSettings) -> None:
-        self.clips = Recorder(store, settings.budget_bytes, settings.pre, settings.post)
-        self._store = Store(store)
-        self._events = ReflexEvents()
-        self._poses: deque[tuple[float, ...]] = deque(maxlen=int(_LONGEST_EPISODE / _POSE_PERIOD))
-        self._finished: deque[TaskRecord] = deque()
+    """For one thread, which it never makes wait for the disk. `clips.sync()` does that."""
+
+    def __init__(
+        self, store: Path, settings: RecorderSettings, subject: Subject | None = None
+    ) -> None:
+        self._settings, self.subject = settings, subject or Subject()
+        self.clips = Recorder(
+            store,
+            settings.budget_bytes,
+            settings.pre,
+            settings.post,
+            memory_bytes=settings.memory_bytes,
+            shares=settings.shares,
+        )
+        self._types: dict[str, str] = {}
+        self._successes: Counter[tuple[str, str]] = Counter()
+        self._task = TaskState()
+        self._begin_epoch()
+
+    def _begin_epoch(self) -> None:
+        subject = self.subject
+        self._epoch, self._ticked, self._held_at = self.clips.epoch, -math.inf, -math.inf
+        self._monitor = Monitor(self._settings.rules, subject.world, subject.radius)
+        self._features = Features(subject.world, self._settings.feature_period, subject.reach)
+        self._streams = Streams(self._monitor, subject.state_topic, subject.mounts)
+        self._streams.on_cloud = lambda t, topic, points: self._features.cloud(
+            t, topic, points, self._monitor.position
+        )
+        self._reflex = ReflexEvents()
+        self._poses = Poses()
+        self._reports: deque[ReflexReport] = deque(maxlen=_MOST_REPORTS)
+        self._watched: dict[Window, dict[str, Any]] = {}
+
+    def add_topic(self, name: str, type_name: str, latched: bool = False) -> None:
+        self.clips.add_topic(name, type_name, latched)
+        self._types[name] = type_name
+
+    def write(self, topic: str, t: float, data: bytes, decode: Callable[[], Any]) -> None:
+        """`decode` gives the message, or None if it is malformed."""
+        self.clips.write(topic, t, data)
+        if self.clips.epoch is not self._epoch:
+            self._begin_epoch()
+        decode, type_name = _once(decode), self._types[topic]
+        self._streams.feed(topic, type_name, t, decode)
+        self._features.feed(topic, type_name, t, decode)
+        if self._monitor.events:
+            self._pass_on()
+
+    def tick(self, t: float) -> None:
+        """To be called as time passes, whether or not any message comes."""
+        if t < self._ticked - 1.0 and self.clips.epoch is self._epoch:
+            self.clips.new_epoch()
+        if self.clips.epoch is not self._epoch:
+            self._begin_epoch()
+        if t - self._ticked < _TICK:
+            return
+        self._ticked = t
+        self._monitor.tick(t)
+        if self._poses.latest:
+            self._features.scene(t, self._poses.latest, self._monitor.position, self._task)
+        self._pass_on()
+        for window in [each for each in self._watched if t > each.last]:
+            self._describe(window)
+            del self._watched[window]
+        self.clips.pass_time(t)
+
+    def on_event(self, event: Event) -> Window | None:
+        """The window of its incident, if it triggers one."""
+        for known in self._watched.values() if event.cause in _BY_PEOPLE else ():
+            known["human"].append({"t": event.t, "action": event.cause})
+        if not event.trigger:
+            self.clips.note([event.note])
+            return None
+        window = self.clips.begin(event)
+        if window not in self._watched:
+            human = [{"t": event.t, "action": event.cause}] if event.cause in _BY_PEOPLE else []
+            task = self._task.model_dump(exclude_defaults=True)
+            self._watched[window] = {
+                "task": task,
+                "envelope": dict(self.subject.bounds),
+                "human": human,
+            }
+            self._describe(window)
+        return window
 
     def on_reflex(self, report: ReflexReport) -> None:
-        for event in self._events.update(report):
-            self.clips.trigger(event.t, event.cause, event.severity)
+        reports = self._reports
+        if reports and set(reports[-1].latched) - set(report.latched):
+            self.on_event(Event(report.t, "reset", "low", trigger=False))
+        reports.append(report)
+        self._held_at = report.t if report.interventions else self._held_at
+        while not self._watched and abs(report.t - reports[0].t) > 1.0:
+            reports.popleft()
+        self._monitor.events += self._reflex.update(report)
+        self._monitor.recoveries += self._reflex.recoveries(report.t)
+        # An arm's camera sees the arm too, so only the reflex knows the gap. At rest, what the arm
+        # has just gripped may touch what it lies on.
+        if self.subject.joints and report.speed > _ARM_MOVING:
+            self._monitor.signal(
+                "near_collision", report.t, self.subject.gap(report.obstacle_clearance)
+            )
+        if self._monitor.events:
+            self._pass_on()
+
+    def on_override(self, t: float, overridden: bool) -> None:
+        self._monitor.signal("human_override", t, float(overridden))
+        self._pass_on()
 
     def on_pose(self, t: float, *position: float) -> None:
-        if self._poses and t < self._poses[-1][0] - 1.0:  # The clock was set back.
-            self._store_episodes(math.inf)
-            self._poses.clear()
-        due = not self._poses or t - self._poses[-1][0] >= _POSE_PERIOD
-        if due and math.isfinite(sum(position)):
-            self._poses.append((t, *position))
-            self._store_episodes(t)
+        self._poses.add(t, position)
+
+    def on_state(self, t: float, state: TaskState) -> None:
+        if (state.task, state.mode, state.skill) != (
+            self._task.task,
+            self._task.mode,
+            self._task.skill,
+        ):
+            data = state.model_dump(include={"task", "skill"}, exclude_defaults=True)
+            self.clips.note([Note(t, "trace", state.mode or "idle", data)])
+        self._task = state
+        # While the reflex holds the robot back, and just after, it is meant to be off its plan.
+        held = t - self._held_at < _CATCHING_UP
+        self._monitor.signal("large_residual", t, 0.0 if held else state.straying)
 
     def on_task(self, record: TaskRecord) -> None:
-        """The episode is stored once the poses have caught up with its end."""
-        self._finished.append(record)
-        if self._poses:
-            self._store_episodes(self._poses[-1][0])
+        """The poses up to its end must have come first."""
+        self.clips.keep_episode(self._poses.between(record.began, record.ended), record)
+        if (
+            abs(record.ended - self._ticked) < self._settings.pre + 1.0
+        ):  # Not an old one, heard again.
+            self._judge(record)
 
     def on_trajectory(self, began: float, ended: float, ok: bool, reason: str) -> None:
         """Another program, such as MoveIt, has moved an arm through the reflex."""
-        if not self._poses or ended <= began:  # It was refused.
-            return
-        start = next((pose for pose in self._poses if pose[0] >= began), self._poses[-1])[1:]
-        definition = TaskType(steps=[Step(move_joints=MoveJoints(to=self._poses[-1][1:]))])
-        self.on_task(
-            TaskRecord(
-                id=uuid.uuid4().hex,
-                task=Task.bind("trajectory", definition, {}, np.array(start), World()),
-                mode="external",
-                reason="another program planned it",
-                decision_ms=0.0,
-                ok=ok,
-                failure="" if ok else reason,
-                began=began,
-                ended=ended,
-            )
-        )
+        if record := self._poses.external(
+            began, ended, "" if ok else reason or "it was not completed"
+        ):
+            self.clips.note([Note(began, "trace", "external"), Note(ended, "trace", "idle")])
+            self.on_task(record)
 
     def close(self) -> None:
-        self._store_episodes(math.inf)
+        self._pass_on()
+        for window in self._watched:
+            self._describe(window)
         self.clips.close()
-        self._store.close()
 
-    def _store_episodes(self, until: float) -> None:
-        while self._finished and self._finished[0].ended <= until:
-            record = self._finished.popleft()
-            poses = [pose for pose in self._poses if record.began <= pose[0] <= record.ended]
-            rows = np.array(poses).reshape(
-                -1, 1 + len(poses[0][1:] if poses else record.task.start)
+    def _pass_on(self) -> None:
+        monitor, features = self._monitor, self._features
+        events, monitor.events = monitor.events, []
+        for event in events:
+            self.on_event(event)
+        if monitor.recoveries or features.notes:
+            self.clips.note([*monitor.recoveries, *features.notes])
+            monitor.recoveries, features.notes = [], []
+
+    def _describe(self, window: Window) -> None:
+        reflex = reflex_evidence(
+            (each for each in self._reports if each.t >= window.first), window.triggers[0].t
+        )
+        known = self._watched[window]
+        self.clips.describe(
+            window, {"evidence": known | {"human": list(known["human"]), "reflex": reflex}}
+        )
+
+    def _judge(self, record: TaskRecord) -> None:
+        fields = {"id", "mode", "skill", "ok", "failure", "began", "worst_error", "interventions"}
+        data = record.model_dump(include=fields) | {"task": record.task.name}
+        self.clips.note(
+            [Note(record.ended, "outcome", "task", data, "low" if record.ok else "medium")]
+        )
+        kind, every = (record.task.name, record.mode), self._settings.sample_every
+        if record.ok and not record.interventions:
+            self._successes[kind] += 1
+            if every and self._successes[kind] % every == 0:
+                self.on_event(Event(record.ended, "routine_sample", "low"))
+        elif (
+            not record.ok
+            and record.mode in ("interpreter", "skill")
+            and record.failure != "cancelled"
+        ):
+            cause = (
+                "verification_failed"
+                if record.unmet
+                else "skill_failed"
+                if record.skill
+                else "task_failed"
             )
-            self._store.add_episode(Track(rows[:, 0], rows[:, 1:]), record)
+            self.on_event(Event(record.ended, cause, "medium", data={"why": record.failure}))
+
+
+def _once(decode: Callable[[], Any]) -> Callable[[], Any]:
+    found: list[Any] = []
+
+    def decoded() -> Any:
+        if not found:
+            found.append(decode())
+        return found[0]
+
+    return decoded

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from clc_ros.core.episode import Episode
+from clc_ros.core.episode import XYZ, Episode
 from clc_ros.core.incident import Incident
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Box, Cylinder, Shape
@@ -23,8 +23,12 @@ Trace = dict[str, Any]
 
 
 def figure(episodes: list[Episode], incidents: list[Incident]) -> dict[str, Any]:
-    # Of another program's trajectory only the joints are known.
-    shown_modes = [each for each in episodes if not each.record or each.record.mode != "external"]
+    # Of some, such as another program's trajectories, only the joints are known.
+    shown_modes = [
+        each
+        for each in episodes
+        if (each.record.mode != "external" if each.record else each.names[:3] == XYZ)
+    ]
     flown = [each for each in shown_modes if len(each.path.times) > 1][-MOST_FLIGHTS:]
     worlds = [each.record.task.world for each in flown if each.record]
     traces = [_solid(name, shape) for name, shape in worlds[-1].shapes.items()] if worlds else []
@@ -64,16 +68,14 @@ def figure(episodes: list[Episode], incidents: list[Incident]) -> dict[str, Any]
 
 
 def episode_of(incident: Incident, episodes: list[Episode]) -> Episode | None:
-    """Simulated clocks start again in each run, so the time alone may match several."""
-    matches = [
+    during = (
         each
         for each in episodes
-        if (record := each.record)
-        and record.began <= incident.t <= record.ended
-        and set(incident.causes) & set(record.interventions)
-        and len(each.track.times)
-    ]
-    return matches[0] if len(matches) == 1 else None
+        if each.epoch == incident.epoch
+        and len(times := each.track.times)
+        and times[0] <= incident.t <= times[-1] + 0.1
+    )
+    return next(during, None)
 
 
 def _incident_marks(episodes: list[Episode], incidents: list[Incident]) -> list[Trace]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from clc_ros.core.episode import Mode, TaskRecord
+from clc_ros.core.episode import Mode, TaskRecord, TaskState
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.plan import Move, Plan, PlanningError
 from clc_ros.core.schema import Array
@@ -18,6 +18,8 @@ from clc_ros.reflex.envelope import Envelope
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.skills.skill import Skill
 from clc_ros.store import Store
+
+STATE_PERIOD = 0.099  # s between two reports of a task's state
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,16 @@ class Decision:
     skill: str | None
     milliseconds: float  # From the request to a checked plan.
 
+    def state(self, executor: Executor) -> TaskState:
+        return TaskState(
+            task=self.task.name,
+            mode=self.mode,
+            skill=self.skill,
+            step=executor.label,
+            progress=executor.progress,
+            straying=executor.straying,
+        )
+
     def record(self, executor: Executor | None, began: float, ended: float) -> TaskRecord:
         return TaskRecord(
             id=uuid.uuid4().hex,
@@ -48,6 +60,8 @@ class Decision:
             decision_ms=self.milliseconds,
             ok=executor is not None and not executor.failure,
             failure=executor.failure if executor else self.reason,
+            unmet=executor is not None and executor.unmet,
+            worst_error=executor.worst_error if executor else 0.0,
             began=began,
             ended=ended,
             moves=executor.moves if executor else [],

@@ -3,9 +3,11 @@
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from clc_ros.core.card import Card
 from clc_ros.core.errors import InputError
+from clc_ros.core.incident import Note, Severity
 from clc_ros.core.plan import PlanningError
 from clc_ros.core.profile import Profile
 from clc_ros.core.progress import Progress, silent
@@ -95,15 +97,25 @@ class Learner:
         taken = {card.name for card in self._store.cards()}
         return next(name for i in itertools.count(1) if (name := f"{stem}-{i}") not in taken)
 
+    def _note(self, skill: str, outcome: dict[str, Any]) -> None:
+        """After the last that was recorded, since the sandbox has a clock of its own."""
+        epoch, t = self._store.timeline.latest()
+        severity: Severity = "low" if outcome["ok"] else "medium"
+        self._store.timeline.add(
+            epoch, [Note(t, "outcome", "verification", {"skill": skill, **outcome}, severity)]
+        )
+
     def _register(self, candidate: Candidate) -> tuple[str | None, str]:
         try:
             result = verify(candidate, self._envelope, self._progress, self._profile)
         except VerificationError as failure:
+            self._note(candidate.card.name, {"ok": False, "why": str(failure)})
             return None, f"failed verification: {failure}"
         # A riskier skill needs more than the sandbox's word before it may move a robot.
         state = "active" if candidate.card.definition.risk in ("low", "medium") else "tested"
         update = {"verification": result, "grade": "synthetic-passed", "state": state}
         card = self._store.register(candidate.card.model_copy(update=update))
+        self._note(card.label, {"ok": True, **result.model_dump()})
         cases = f"{result.held_out} held-out and {result.synthetic} synthetic cases"
         return card.name, f"{card.label} passed {cases}"
 

@@ -1,12 +1,12 @@
 """Repetition in imported flights, from their geometry alone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from clc_ros.core.card import Card, Parameter, Route
-from clc_ros.core.episode import Episode, Track
+from clc_ros.core.episode import XYZ, Episode, Track
 from clc_ros.core.progress import Progress
 from clc_ros.core.rules import FlightRules
 from clc_ros.core.schema import Array
@@ -52,7 +52,11 @@ class MotionLoop:
 
 
 def find_motion_loops(episodes: list[Episode], progress: Progress) -> list[MotionLoop]:
-    flights = [each for each in episodes if each.source is not None]
+    flights = [
+        replace(each, track=Track(each.track.times, each.track.positions[:, :3]), names=XYZ)
+        for each in episodes
+        if each.source is not None and each.names[:3] == XYZ
+    ]
     motions: list[Motion] = []
     for done, flight in enumerate(flights, 1):
         singles = [_motion(flight, each) for each in segment(flight.track)]

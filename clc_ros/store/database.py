@@ -1,19 +1,32 @@
 """Opening the store's database, and its format."""
 
+import json
 import sqlite3
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from clc_ros.core.errors import InputError
 
 FORMAT = 1
 
 _TABLES = [
+    """epochs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        began REAL NOT NULL,       -- Unix time
+        source TEXT,               -- the path of an imported file
+        key TEXT UNIQUE            -- a digest of what was imported
+    )""",
     """episodes (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         key TEXT NOT NULL UNIQUE,  -- the task's id, or a digest of an imported track
+        epoch INTEGER,
         source TEXT,               -- the path of an imported file
         record TEXT,               -- a TaskRecord as JSON
+        names TEXT,                -- of an imported track's columns, as JSON; NULL for x, y, z
+        thinned INTEGER NOT NULL DEFAULT 0,
         columns INTEGER NOT NULL,
         track BLOB NOT NULL        -- zlib of little-endian float64 rows: t, then the position
     )""",
@@ -25,12 +38,28 @@ _TABLES = [
     )""",
     """incidents (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
+        epoch INTEGER NOT NULL,
+        t REAL NOT NULL,           -- these three sum up the triggers
+        cause TEXT NOT NULL,
+        rank INTEGER NOT NULL,     -- 0 for low, to 3 for critical
+        triggers TEXT NOT NULL,    -- a JSON list of events
+        details TEXT NOT NULL DEFAULT '{}',
+        pinned INTEGER NOT NULL DEFAULT 0,
+        open INTEGER NOT NULL,     -- whether a writer has yet to finish its clip
+        bytes INTEGER              -- set aside for clips/ID; NULL if there is no clip
+    )""",
+    """timeline (
+        id INTEGER PRIMARY KEY,
+        epoch INTEGER NOT NULL,
         t REAL NOT NULL,
-        causes TEXT NOT NULL,      -- a JSON list
-        severity TEXT NOT NULL,
-        clip TEXT                  -- a directory, relative to the store; NULL once evicted
+        level TEXT NOT NULL,       -- event, feature, trace or outcome
+        kind TEXT NOT NULL,
+        rank INTEGER NOT NULL,     -- a feature takes that of an incident beside it
+        data TEXT NOT NULL,        -- JSON
+        picture BLOB
     )""",
 ]
+_LONGEST_LOG = 64_000  # Bytes of write-ahead log that stay on the disk after a checkpoint.
 
 
 def connect(root: Path) -> sqlite3.Connection:
@@ -41,6 +70,8 @@ def connect(root: Path) -> sqlite3.Connection:
         found = _format(database)
         if found == 0:
             _create(database)
+        database.execute(f"PRAGMA journal_size_limit = {_LONGEST_LOG}")
+        database.execute("PRAGMA secure_delete = OFF")  # Or all that is evicted fills the log.
     except OSError as error:
         raise InputError(f"{root}: cannot be used as a store: {error.strerror}") from None
     except sqlite3.DatabaseError as error:
@@ -53,23 +84,42 @@ def connect(root: Path) -> sqlite3.Connection:
     return database
 
 
+def to_json(value: Any) -> str:
+    """With null for a number that is not finite, which JSON cannot hold."""
+    plain = json.loads(json.dumps(value), parse_constant=lambda _: None)
+    return json.dumps(plain, separators=(",", ":"))
+
+
 def _format(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+@contextmanager
+def transaction(database: sqlite3.Connection) -> Iterator[None]:
+    """All or nothing. Inside another, it is part of that one."""
+    if database.in_transaction:
+        yield
+        return
+    with database:
+        database.execute("BEGIN IMMEDIATE")
+        yield
 
 
 def _create(database: sqlite3.Connection) -> None:
     # The nodes of a stack all open a new store at once, and this pragma does not wait for locks.
     for attempts_left in range(100, -1, -1):
         try:
+            database.execute("PRAGMA page_size = 1024")  # So that a small budget has room for it.
+            database.execute("PRAGMA auto_vacuum = INCREMENTAL")
             database.execute("PRAGMA journal_mode = WAL")
             break
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or not attempts_left:
                 raise
             time.sleep(0.05)
-    with database:
-        database.execute("BEGIN IMMEDIATE")
+    with transaction(database):
         if _format(database) == 0:
             for table in _TABLES:
                 database.execute(f"CREATE TABLE {table}")
+            database.execute("CREATE INDEX clips ON incidents (bytes) WHERE bytes IS NOT NULL")
             database.execute(f"PRAGMA user_version = {FORMAT}")

@@ -1,23 +1,34 @@
 import hashlib
 import json
 import zlib
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from clc_ros.core.card import Card
-from clc_ros.core.episode import Episode, TaskRecord, Track
-from clc_ros.core.incident import SEVERITIES, Event, Incident
-from clc_ros.store.database import connect
+from clc_ros.core.episode import XYZ, Episode, TaskRecord, Track
+from clc_ros.core.incident import Incident
+from clc_ros.store.database import connect, transaction
+from clc_ros.store.incidents import IncidentLog
+from clc_ros.store.recovery import recover
+from clc_ros.store.timeline import Timeline
 
 
 class Store:
-    """Several processes may have one store open. Each method is one transaction."""
+    """Several processes may have one store open. Each method is one transaction.
+
+    Opening it finishes the clips of any writer that has died.
+    """
 
     def __init__(self, root: str | Path) -> None:
         self.root = Path(root).expanduser().absolute()
-        self._database = connect(self.root)
+        self.database = connect(self.root)
+        self.timeline = Timeline(self.database)
+        self.incident_log = IncidentLog(self.database, self.root)
+        recover(self.incident_log)
 
     def __enter__(self) -> Self:
         return self
@@ -26,47 +37,72 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self.database)
 
     def add_episode(
-        self, track: Track, record: TaskRecord | None = None, source: str | None = None
+        self,
+        track: Track,
+        record: TaskRecord | None = None,
+        source: str | None = None,
+        names: tuple[str, ...] = XYZ,
+        epoch: int | None = None,
     ) -> bool:
-        """False if the store already has it."""
-        rows = np.column_stack([track.times, track.positions]).astype("<f8")
-        data = rows.tobytes()
+        """False if the store already has it. `names` are those of an imported track's columns."""
+        data, columns = _rows(track), 1 + track.positions.shape[1]
         key = record.id if record else hashlib.sha256(data).hexdigest()
         text = record.model_dump_json() if record else None
-        cursor = self._database.execute(
-            "INSERT OR IGNORE INTO episodes (key, source, record, columns, track)"
-            " VALUES (?, ?, ?, ?, ?)",
-            (key, source, text, rows.shape[1], zlib.compress(data, 1)),
+        named = None if names == XYZ else json.dumps(names)
+        if self.database.execute("SELECT 1 FROM episodes WHERE key = ?", (key,)).fetchone():
+            return False
+        cursor = self.database.execute(
+            "INSERT OR IGNORE INTO episodes (key, epoch, source, record, names, columns, track)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            (key, epoch, source, text, named, columns, zlib.compress(data, 1)),
         )
         return cursor.rowcount == 1
 
     def episodes(self) -> list[Episode]:
-        query = "SELECT id, source, record, columns, track FROM episodes ORDER BY id"
+        query = "SELECT id, epoch, source, record, names, columns, track FROM episodes ORDER BY id"
         episodes = []
-        for id_, source, text, columns, data in self._database.execute(query).fetchall():
-            rows = np.frombuffer(zlib.decompress(data), "<f8").reshape(-1, columns)
+        for id_, epoch, source, text, named, columns, data in self.database.execute(
+            query
+        ).fetchall():
             record = TaskRecord.model_validate_json(text) if text else None
-            episodes.append(Episode(id_, Track(rows[:, 0], rows[:, 1:]), record, source))
+            names = tuple(json.loads(named)) if named else XYZ
+            episodes.append(Episode(id_, _track(columns, data), record, source, names, epoch))
         return episodes
 
+    def thin_episode(self, id_: int, thinned: Callable[[Track], Track]) -> int:
+        """Returns the bytes that its track takes afterward."""
+        with self.transaction():
+            query = "SELECT columns, track FROM episodes WHERE id = ?"
+            if (found := self.database.execute(query, (id_,)).fetchone()) is None:
+                return 0
+            data = zlib.compress(_rows(thinned(_track(*found))))
+            self.database.execute(
+                "UPDATE episodes SET track = ?, thinned = 1 WHERE id = ?", (data, id_)
+            )
+        return len(data)
+
     def episode_count(self) -> int:
-        return int(self._database.execute("SELECT count(*) FROM episodes").fetchone()[0])
+        """Of all that were ever added, so it rises with each new one."""
+        query = "SELECT seq FROM sqlite_sequence WHERE name = 'episodes'"
+        return int((self.database.execute(query).fetchone() or (0,))[0])
 
     def register(self, card: Card) -> Card:
         """Store the card as the next version of its name, and retire the earlier ones."""
-        with self._database:
-            self._database.execute("BEGIN IMMEDIATE")
+        with self.transaction():
             query = "SELECT coalesce(max(version), 0) + 1 FROM skills WHERE name = ?"
-            (version,) = self._database.execute(query, (card.name,)).fetchone()
+            (version,) = self.database.execute(query, (card.name,)).fetchone()
             card = card.model_copy(update={"version": version})
-            self._database.execute(
+            self.database.execute(
                 "UPDATE skills SET card = json_set(card, '$.state', 'retired') WHERE name = ?",
                 (card.name,),
             )
-            self._database.execute(
+            self.database.execute(
                 "INSERT INTO skills VALUES (?, ?, ?)", (card.name, version, card.model_dump_json())
             )
         return card
@@ -75,40 +111,21 @@ class Store:
         """The latest version of each skill."""
         query = "SELECT card, max(version) FROM skills GROUP BY name ORDER BY name"
         return [
-            Card.model_validate_json(text) for text, _ in self._database.execute(query).fetchall()
+            Card.model_validate_json(text) for text, _ in self.database.execute(query).fetchall()
         ]
 
     def card_count(self) -> int:
         """Rises whenever `cards` would give something new."""
-        return int(self._database.execute("SELECT count(*) FROM skills").fetchone()[0])
-
-    def open_incident(self, event: Event) -> Incident:
-        with self._database:
-            self._database.execute("BEGIN IMMEDIATE")
-            (id_,) = self._database.execute(
-                "INSERT INTO incidents (t, causes, severity) VALUES (?, ?, ?) RETURNING id",
-                (event.t, json.dumps([event.cause]), event.severity),
-            ).fetchall()[0]
-            clip = f"clips/{id_:06d}"
-            self._database.execute("UPDATE incidents SET clip = ? WHERE id = ?", (clip, id_))
-        return Incident(id_, event.t, [event.cause], event.severity, self.root / clip)
-
-    def extend_incident(self, incident: Incident, event: Event) -> Incident:
-        causes = list(dict.fromkeys([*incident.causes, event.cause]))
-        severity = max(incident.severity, event.severity, key=SEVERITIES.index)
-        if (causes, severity) != (incident.causes, incident.severity):
-            self._database.execute(
-                "UPDATE incidents SET causes = ?, severity = ? WHERE id = ?",
-                (json.dumps(causes), severity, incident.id),
-            )
-        return Incident(incident.id, incident.t, causes, severity, incident.clip)
-
-    def forget_clip(self, incident: Incident) -> None:
-        self._database.execute("UPDATE incidents SET clip = NULL WHERE id = ?", (incident.id,))
+        return int(self.database.execute("SELECT count(*) FROM skills").fetchone()[0])
 
     def incidents(self) -> list[Incident]:
-        query = "SELECT id, t, causes, severity, clip FROM incidents ORDER BY id"
-        return [
-            Incident(id_, t, json.loads(causes), severity, self.root / clip if clip else None)
-            for id_, t, causes, severity, clip in self._database.execute(query).fetchall()
-        ]
+        return self.incident_log.all()
+
+
+def _rows(track: Track) -> bytes:
+    return np.column_stack([track.times, track.positions]).astype("<f8").tobytes()
+
+
+def _track(columns: int, data: bytes) -> Track:
+    rows = np.frombuffer(zlib.decompress(data), "<f8").reshape(-1, columns)
+    return Track(rows[:, 0], rows[:, 1:])

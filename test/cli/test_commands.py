@@ -28,7 +28,9 @@ def test_a_bad_file_does_not_stop_the_others(tmp_path):
             "duration_s": 1,
             "path_length_m": 5,
             "partial": False,
-            "warnings": ["this flight is already in the store"],
+            "warnings": ["it is already in the store"],
+            "episodes": 0,
+            "incidents": 0,
         }
     ]
 

@@ -50,7 +50,7 @@ def test_the_report_holds_the_run_and_needs_no_network(story):
     page = Path(story["report"]).read_text()
     figure = json.loads(re.search(r"const figure = (.*);", page)[1])
     assert [trace.get("mode") for trace in figure["data"]].count("lines") == 14
-    assert figure["data"][-1]["text"] == ["obstacle", "sensor_stale"]
+    assert ["obstacle" in text for text in figure["data"][-1]["text"]] == [True, False]
     markup = page.partition("<script>")[0]
     assert all(f"{task['decision_ms']:.1f} ms" in markup for task in story["tasks"])
     assert "inspect-site@1" in markup

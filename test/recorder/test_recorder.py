@@ -1,124 +1,134 @@
-import struct
+import threading
+import tracemalloc
 
 import numpy as np
 import pytest
-from mcap.reader import make_reader
-from rosbags.highlevel import AnyReader
+from support.recording import NUMBER, cdr, incidents, messages, record, tenths, values
 
-from clc_ros.core.robot import ReflexReport
-from clc_ros.events.reflex import ReflexEvents
 from clc_ros.recorder import Recorder
-from clc_ros.store import Store
-
-NUMBER = "std_msgs/msg/Float64"
 
 
-def cdr(value):
-    return b"\0\1\0\0" + struct.pack("<d", value)
+@pytest.fixture
+def recorder(tmp_path):
+    with Recorder(tmp_path, pre=3.0, post=2.0, memory_bytes=20_000_000) as made:
+        made.add_topic("/n", NUMBER)
+        yield made
 
 
-def record(root, triggers, seconds=20, latch=False, padding=0, **settings):
-    """Ten messages a second, each holding its own time. `triggers` maps a time to a severity."""
-    with Recorder(root, **{"pre": 3.0, "post": 2.0} | settings) as recorder:
-        recorder.add_topic("/n", NUMBER)
-        if latch:
-            recorder.add_topic("/map", NUMBER, latched=True)
-            recorder.write("/map", 0.0, cdr(-1))
-        for tick in range(10 * seconds):
-            recorder.write(
-                "/n", tick / 10, cdr(tick / 10) + np.random.default_rng(tick).bytes(padding)
-            )
-            if tick / 10 in triggers:
-                recorder.trigger(tick / 10, f"at {tick / 10}", triggers[tick / 10])
-    return Store(root).incidents()
+def write(recorder, first, last):
+    for t in tenths(first, last):
+        recorder.write("/n", t, cdr(t))
 
 
-def values(clip, topic="/n"):
-    with AnyReader([clip]) as bag:
-        return [
-            bag.deserialize(data, c.msgtype).data
-            for c, _, data in bag.messages()
-            if c.topic == topic
-        ]
+def closed(recorder, root):
+    recorder.close()
+    return incidents(root)
 
 
-def tenths(first, last):
-    return [tick / 10 for tick in range(10 * first, 10 * last + 1)]
+def test_a_clip_is_exactly_its_window_byte_for_byte(tmp_path):
+    (incident,) = record(tmp_path, {10: "high"}, padding=100)
+    assert messages(incident.clip) == [("/n", round(t * 1e9), cdr(t, 100)) for t in tenths(7, 12)]
+    assert not incident.partial
 
 
-def test_a_clip_is_exactly_its_window_and_both_readers_open_it(tmp_path):
-    (incident,) = record(tmp_path, {10: "high"})
-    assert values(incident.clip) == tenths(7, 12)
-    with next(incident.clip.glob("*.mcap")).open("rb") as file:
-        stored = [
-            (message.log_time, message.data) for *_, message in make_reader(file).iter_messages()
-        ]
-    assert stored == [(round(t * 1e9), cdr(t)) for t in tenths(7, 12)]
+def test_what_a_window_lacks_at_either_end_is_flagged(recorder, tmp_path):
+    write(recorder, 9, 10)
+    recorder.trigger(10, "early")
+    write(recorder, 10.1, 11.5)
+    (incident,) = closed(recorder, tmp_path)
+    assert incident.details["shortfall"] == pytest.approx({"before": 2, "after": 0.5}, abs=1e-5)
+    assert (incident.partial, values(incident.clip)) == (True, tenths(9, 11.5))
 
 
-def test_a_trigger_extends_an_open_clip_and_a_later_one_gets_its_own(tmp_path):
-    first, second = record(tmp_path, {5: "low", 6: "critical", 9: "low"})
-    assert (first.causes, first.severity) == (["at 5.0", "at 6.0"], "critical")
-    assert (values(first.clip), values(second.clip)) == (tenths(2, 8), tenths(6, 11))
+def test_overlapping_triggers_are_all_listed_and_stored_once(tmp_path):
+    first, second = record(tmp_path, {5: "low a", 6: "critical b", 7.5: "low a", 10: "low c"})
+    assert [(each.t, each.cause) for each in first.triggers] == [(5, "a"), (6, "b"), (7.5, "a")]
+    assert (first.causes, first.severity) == (["a", "b"], "critical")
+    assert (values(first.clip), values(second.clip)) == (tenths(2, 9.5), tenths(7, 12))
 
 
-def test_an_old_latched_message_is_in_the_clip(tmp_path):
-    assert values(record(tmp_path, {15: "low"}, latch=True)[0].clip, "/map") == [-1]
+def test_a_trigger_that_arrives_late_gets_its_own_window(recorder, tmp_path):
+    write(recorder, 0, 10.5)
+    recorder.trigger(10.3, "later")
+    recorder.trigger(10, "earlier")
+    write(recorder, 10.6, 15)
+    assert values(closed(recorder, tmp_path)[0].clip) == tenths(7, 12.3)
 
 
-def test_closing_in_mid_clip_leaves_a_readable_one(tmp_path):
-    assert values(record(tmp_path, {19: "low"})[0].clip)[-1] == 19.9
+def test_both_latched_publishers_are_in_the_clip_after_the_ring_has_wrapped(recorder, tmp_path):
+    recorder.add_topic("/tf_static", NUMBER, latched=True)
+    recorder.write("/tf_static", 0.0, cdr(-1))
+    for t in range(100):  # The other publisher talks.
+        recorder.write("/tf_static", t, cdr(t))
+        write(recorder, t, t + 0.9)
+    write(recorder, 100, 110)
+    recorder.trigger(110, "test")
+    latched = values(closed(recorder, tmp_path)[0].clip, "/tf_static")
+    assert (latched[0], latched[-1]) == (-1, 99)
 
 
-def test_minor_incidents_never_evict_a_critical_one(tmp_path):
-    triggers = {5: "critical"} | dict.fromkeys(range(15, 100, 10), "low")
-    incidents = record(tmp_path, triggers, 100, padding=2000, budget_bytes=350_000)
-    assert [each.clip is not None for each in incidents] == [True] + [False] * 7 + [True] * 2
-    assert sum(path.stat().st_size for path in tmp_path.glob("clips/*/*")) <= 350_000
+def test_a_burst_of_frames_keeps_to_the_memory_and_leaves_small_topics_whole(recorder, tmp_path):
+    recorder.add_topic("/image", NUMBER)
+    tracemalloc.start()
+    for t in tenths(0, 10):
+        recorder.write("/n", t, cdr(t))
+        for _ in range(10 * (t > 8)):
+            recorder.write("/image", t, cdr(t) + bytes(1_000_000))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    recorder.trigger(10, "test")
+    (incident,) = closed(recorder, tmp_path)
+    assert (peak < 23_000_000, values(incident.clip)) == (True, tenths(7, 10))
+    assert incident.details["shortfall"]["/image"] > 2.5
+    assert values(incident.clip, "/image")[-1] == 10
 
 
-def test_a_clip_larger_than_the_budget_is_cut_and_says_so(tmp_path, caplog):
-    record(tmp_path, {5: "critical"}, padding=10_000, budget_bytes=100_000)
-    assert 50_000 < sum(path.stat().st_size for path in tmp_path.glob("clips/*/*")) <= 100_000
-    assert "incident 1 lacks" in caplog.text
+def test_a_clock_that_rewinds_begins_a_new_epoch(recorder, tmp_path):
+    write(recorder, 100, 110)
+    recorder.trigger(110, "before")
+    write(recorder, 104, 108)
+    recorder.trigger(108, "after")
+    write(recorder, 108.1, 112)
+    first, second = closed(recorder, tmp_path)
+    assert first.epoch < second.epoch
+    assert (values(first.clip), values(second.clip)) == (tenths(107, 110), tenths(105, 110))
+    assert not second.partial
 
 
-def test_misuse_is_named(tmp_path):
-    with Recorder(tmp_path) as recorder:
-        with pytest.raises(ValueError, match="has not been added"):
-            recorder.write("/n", 0, b"")
-        with pytest.raises(ValueError, match="did you mean 'critical'"):
-            recorder.trigger(0, "x", "critcal")
-        with pytest.raises(ValueError, match="t must be"):
-            recorder.trigger(float("nan"), "x")
+def test_threads_may_write_and_trigger_at_once(recorder, tmp_path):
+    together = threading.Barrier(3)
+
+    def work(topic):
+        recorder.add_topic(topic, NUMBER)
+        for t in tenths(0, 9):
+            recorder.write(topic, t, cdr(t))
+            if t == 5:
+                recorder.trigger(t, topic)
+            together.wait()
+
+    threads = [threading.Thread(target=work, args=(f"/{name}",)) for name in "abc"]
+    [each.start() for each in threads], [each.join() for each in threads]
+    (incident,) = closed(recorder, tmp_path)
+    assert [values(incident.clip, f"/{name}") for name in "abc"] == [tenths(2, 7)] * 3
 
 
-def events(*timeline):
-    """Each entry is half a second of (causes, requested, sent, speed) along x."""
-    rules, found = ReflexEvents(), []
-    for index, (causes, requested, sent, speed) in enumerate(timeline):
-        vectors = np.array([requested, 0, 0]), np.array([sent, 0, 0])
-        found += rules.update(
-            ReflexReport(index / 2, "", tuple(causes.split()), "flight", *vectors, speed, 0)
-        )
-    return [(each.t, each.cause) for each in found]
+def test_a_buffer_that_is_used_again_does_not_change_what_was_written(recorder, tmp_path):
+    recorder.write("/n", 1.0, buffer := bytearray(cdr(1)))
+    recorder.write("/n", np.float64(2), np.frombuffer(cdr(2), np.uint8))
+    buffer[:] = cdr(9)
+    recorder.trigger(2, "test")
+    assert values(closed(recorder, tmp_path)[0].clip) == [1, 2]
 
 
-FLYING, IDLE = ("", 2, 2, 2), ("command_stale", 0, 0, 0)
-
-
-def test_starting_idling_and_a_light_touch_are_no_incidents():
-    starting = ("state_stale sensor_stale command_stale", 0, 0, 0)
-    assert events(starting, IDLE, FLYING, ("obstacle", 2, 1.8, 2), ("", 0, 0, 0.2), IDLE) == []
-
-
-def test_each_intervention_is_one_event():
-    braking = ("obstacle", 2, 0, 2)
-    assert events(FLYING, braking, FLYING, braking, *[FLYING] * 3, braking) == [
-        (0.5, "obstacle"),
-        (3.5, "obstacle"),
-    ]
-
-
-def test_a_commander_that_dies_in_flight_is_an_incident():
-    assert events(FLYING, *[("command_stale", 0, 0, 2)] * 6) == [(0.5, "command_stale")]
+def test_misuse_is_named(recorder, tmp_path):
+    for misuse, message in [
+        (lambda: recorder.write("/m", 0, b""), "has not been added"),
+        (lambda: recorder.write("/n", float("inf"), b""), "t must be"),
+        (lambda: recorder.trigger(0, "x", "critcal"), "did you mean 'critical'"),
+        (lambda: recorder.trigger(float("nan"), "x"), "t must be"),
+        (lambda: recorder.add_topic("/n", "std_msgs/msg/Bool"), "already recorded as"),
+        (lambda: Recorder(tmp_path, budget_bytes=10), "at least 100000"),
+        (lambda: recorder.close() or recorder.write("/n", 0, b""), "has been closed"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            misuse()

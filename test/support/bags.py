@@ -5,11 +5,11 @@ from scipy.spatial.transform import Rotation
 
 from clc_ros.core.robot import Command, ReflexReport
 from clc_ros.demo import wire
-from clc_ros.recorder.clip import Clip, Topic
 from clc_ros.recorder.definitions import definition, register, typestore
 from clc_ros.recorder.flight_recorder import TOPICS
-from clc_ros.recorder.ring import Message
 from clc_ros.sim.simulator import PERIOD, Reading
+from clc_ros.store import clip_index
+from clc_ros.store.clip import Clip, Topic
 from support.point_mass import PointMass
 
 AXES = np.vstack([np.eye(3), -np.eye(3)])[[0, 3, 1, 4, 2, 5]]
@@ -82,11 +82,13 @@ def edited(rows, topic, edit):
 
 
 def write_bag(directory, rows):
-    topics = {}
-    clip = Clip(directory, topics)
-    for name, kind, t, data in rows:
-        if name not in topics:
-            topics[name] = Topic(name, kind, False, *definition(kind))
-        clip.write(Message(name, round(t * 1e9), data))
-    clip.close()
+    rows = sorted(rows, key=lambda row: row[2])
+    kinds = {name: kind for name, kind, *_ in rows}
+    topics = {name: Topic(name, kind, False, *definition(kind)) for name, kind in kinds.items()}
+    clip = Clip(directory)
+    for start in range(0, len(rows), 500):
+        batch = [(t, name, data) for name, _, t, data in rows[start : start + 500]]
+        clip.append(clip.chunk(batch, topics))
+    clip_index.finish(directory, trusted=True)
+    clip.release()
     return directory

@@ -24,20 +24,25 @@ def check_tasks(story):
 
 def check_clips(story):
     incidents = clc_json("incidents", "list", "--store", story["store"])["incidents"]
-    assert [each["causes"] for each in incidents] == [["obstacle"], ["sensor_stale"]]
+    wall, silence = (set(each["causes"]) for each in incidents)
+    assert (
+        {"obstacle", "unexpected_obstacle"}
+        <= wall
+        <= {"obstacle", "unexpected_obstacle", "map_mismatch"}
+    )
+    assert silence == {"sensor_stale"}
     assert story["incidents"] == 2
     for incident in incidents:
         with AnyReader([Path(incident["clip"])]) as bag:
             names = {c.topic.rpartition("/")[2] for c in bag.connections}
-            assert names - {"envelope"} == {"odom", "points", "cmd_vel_in", "cmd_vel", "status"}
+            assert names >= {"odom", "points", "cmd_vel_in", "cmd_vel", "status", "envelope"}
             assert abs(bag.start_time * 1e-9 - (incident["t"] - 3)) < 0.15
-            assert abs(bag.end_time * 1e-9 - (incident["t"] + 2)) < 0.15
+            assert 1.85 < bag.end_time * 1e-9 - incident["t"] < 5
             messages = [
                 (c.topic, bag.deserialize(data, c.msgtype)) for c, _, data in bag.messages()
             ]
         twists = [each.twist.twist.linear for topic, each in messages if topic.endswith("odom")]
         speeds = [np.linalg.norm([v.x, v.y, v.z]) for v in twists]
         assert speeds[-1] < 0.5 < 1.8 < max(speeds)
-        assert incident["causes"][0] in {
-            each.cause for topic, each in messages if topic.endswith("status")
-        }
+        reported = {each.cause for topic, each in messages if topic.endswith("status")}
+        assert reported & set(incident["causes"])

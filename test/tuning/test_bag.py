@@ -5,8 +5,8 @@ import pytest
 from support.bags import edited, manual_flight, messages, point_mass, write_bag
 
 from clc_ros.core.errors import InputError
+from clc_ros.core.point_cloud import unpack
 from clc_ros.importers.bag import Bag
-from clc_ros.importers.point_cloud import unpack
 
 EAST = np.tile([2.0, 0, 0], (200, 1))
 STEPS = list(manual_flight(point_mass(noise=0.0), EAST))

@@ -49,6 +49,8 @@ class Cell:
             self._rest if "command_stale" in decision.causes else self._requested,
             decision.command,
             math.hypot(*reading.velocity),
+            decision.obstacle_clearance,
+            decision.fence_clearance,
             latched=reflex.latched,
         )
         for observe in self.observers:

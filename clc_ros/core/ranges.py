@@ -43,7 +43,8 @@ def from_laser(scan: Any, min_range: float) -> Array | None:
         return None
     angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
     rays = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(len(angles))])
-    return _along(rays, scan.ranges.astype(float), max(min_range, scan.range_min), scan.range_max)
+    ranges = np.array(scan.ranges, float)
+    return _along(rays, ranges, max(min_range, scan.range_min), scan.range_max)
 
 
 def _along(rays: Array, ranges: Array, nearest: float, furthest: float) -> Array:

@@ -1,0 +1,103 @@
+"""`clc import`."""
+
+import shlex
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from clc_ros.cli.common import (
+    JsonOption,
+    StoreOption,
+    open_store,
+    print_json,
+    print_table,
+    showing_progress,
+)
+from clc_ros.core.errors import InputError
+
+commands = typer.Typer()
+
+
+class TimeUnit(StrEnum):
+    s = "s"
+    ms = "ms"
+    us = "us"
+    ns = "ns"
+    day = "day"
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text, show_default=False)
+
+
+@commands.command("import")
+def import_(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="ULogs, bags, tables and scans.")
+    ],
+    topic: Annotated[str | None, _option("NAME", "A bag's odometry, poses or joints.")] = None,
+    columns: Annotated[
+        str | None, _option("NAMES", "A table's, such as t,x,y,z or t=stamp,z=alt.")
+    ] = None,
+    time_unit: Annotated[
+        TimeUnit | None, typer.Option(help="A table's, where its header does not say.")
+    ] = None,
+    ground: Annotated[float | None, _option("Z", "The height of a scan's ground.")] = None,
+    config: Annotated[Path | None, _option("FILE", "With the recorder's event rules.")] = None,
+    store: StoreOption = None,
+    json: JsonOption = False,
+) -> None:
+    """Add logs, tables and scans to the store. A bad file does not stop the others."""
+    from clc_ros.importers.importer import import_file, printable
+    from clc_ros.importers.log import Options
+
+    if ground is not None and not abs(ground) < 1e7:
+        raise InputError(f"--ground: {ground} is not a height in metres")
+    rules = _rules(config) if config else {}
+    files, errors = [], []
+    with open_store(store) as opened, showing_progress() as progress:
+        options = Options(time_unit, columns, topic, ground, rules, progress)
+        for done, path in enumerate(paths, 1):
+            try:
+                files.append(import_file(opened, path, options))
+            except InputError as error:
+                errors.append({"path": printable(path), "error": str(error)})
+            progress("Importing", done, len(paths))
+    if json:
+        print_json({"files": files, "errors": errors})
+    elif files:
+        _show(files)
+    if errors:
+        raise InputError("\nclc: ".join(each["error"] for each in errors))
+
+
+def _rules(config: Path) -> Any:
+    from clc_ros.core.parameters import read_parameters
+    from clc_ros.recorder.settings import RecorderSettings
+
+    return read_parameters(RecorderSettings, "recorder", config).rules
+
+
+def _show(files: list[dict[str, Any]]) -> None:
+    rows = [
+        (
+            each["path"],
+            f"{each['duration_s']:.1f} s",
+            f"{each['path_length_m']:.1f} m",
+            each["episodes"],
+            each["incidents"],
+        )
+        for each in files
+        if "world" not in each
+    ]
+    if rows:
+        print_table(("file", "duration", "length", "episodes", "incidents"), rows, "")
+    for each in files:
+        for warning in each["warnings"]:
+            print(f"{each['path']}: {warning}")
+        if "world" in each:
+            print(f"{each['path']}: to avoid it, use --world {shlex.quote(each['world'])}")
+    if any(each["incidents"] for each in files):
+        print("`clc incidents list` shows the incidents.")
