@@ -21,7 +21,8 @@ if(CLC_WITH_ROS)
     find_package(${package} REQUIRED)
   endforeach()
   set(interfaces msg/People.msg msg/ReflexStatus.msg msg/TaskRecord.msg srv/ArmHazard.srv
-                 action/RunTask.action)
+                 srv/ChangeSkill.srv srv/RouteTask.srv srv/UpdateWorld.srv
+                 action/Interpret.action action/RunTask.action)
   list(TRANSFORM interfaces PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/interfaces:")
   rosidl_generate_interfaces(clc ${interfaces} DEPENDENCIES geometry_msgs std_msgs)
   ament_python_install_package(clc_ros)
