@@ -11,6 +11,7 @@ from clc_ros.core.task import Task
 
 Mode = Literal["interpreter", "skill", "refused", "external"]  # The last: another program's motion.
 XYZ = ("x", "y", "z")
+STOPPED_BY_REFLEX = "stopped by the reflex"  # How such a task's failure begins.
 
 
 class FlownMove(Model):

@@ -23,6 +23,7 @@ BARRIERS = {
     "self_collision",
     "workspace",
 }
+_MISSING = {"state_stale", "sensor_stale", "sensor_blind", "people_stale"}  # Each always stops.
 PERSON = "person"  # No fault either, but it always counts as stepping in.
 
 
@@ -93,6 +94,11 @@ class ReflexReport:
         notable = math.dist(self.requested, self.sent) > _NOTABLE_CHANGE
         routine = ROUTINE if notable else ROUTINE | BARRIERS
         return tuple(cause for cause in self.causes if cause not in routine)
+
+    @property
+    def missing_inputs(self) -> tuple[str, ...]:
+        """What the reflex must hear before it lets the robot move."""
+        return tuple(cause for cause in self.causes if cause in _MISSING)
 
     @property
     def taken_over(self) -> bool:

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from clc_ros.core.episode import ActionResult, FlownMove
+from clc_ros.core.episode import STOPPED_BY_REFLEX, ActionResult, FlownMove
 from clc_ros.core.plan import Move, Plan, Segment
 from clc_ros.core.robot import PERSON, Command, ReflexReport, State
 from clc_ros.core.rules import FlightRules
@@ -113,7 +113,7 @@ class Executor:
     def _problem(self, state: State, reflex: ReflexReport, causes: tuple[str, ...]) -> str | None:
         final = (*_NEVER_RESUMED, *(reflex.latched if reflex.taken_over else ()))
         if fatal := [cause for cause in causes if cause in final]:
-            return f"stopped by the reflex: {fatal[0]}"
+            return f"{STOPPED_BY_REFLEX}: {fatal[0]}"
         if not math.isfinite(state.position.sum() + state.velocity.sum() + state.yaw):
             return "the robot's state is not finite"
         away = 0.0 if self._states else math.dist(state.position, self._task.start)

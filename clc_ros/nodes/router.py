@@ -177,8 +177,11 @@ class RouterNode(StackNode):
             return "the robot is not at rest at a known position"
         if self._owed or (self._port.tool and self._port.tool.phase != self._status.phase):
             return "it is not known what the arm holds"
-        if "clock" in messages.reflex_report(self._status).causes:
+        report = messages.reflex_report(self._status)
+        if "clock" in report.causes:
             return "the reflex reports a clock fault"
+        if report.missing_inputs:
+            return f"the reflex reports {report.missing_inputs[0]}"
         return None
 
     def _silent(self, seconds: float) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from clc_ros.core.episode import TaskRecord, TaskState
+from clc_ros.core.episode import STOPPED_BY_REFLEX, TaskRecord, TaskState
 from clc_ros.core.incident import Event, Note
 from clc_ros.core.robot import ReflexReport
 from clc_ros.events.monitor import Monitor
@@ -223,6 +223,7 @@ class FlightRecorder:
             not record.ok
             and record.mode in ("interpreter", "skill")
             and record.failure != "cancelled"
+            and not record.failure.startswith(STOPPED_BY_REFLEX)  # That cause is the event.
         ):
             cause = (
                 "verification_failed"
