@@ -6,17 +6,21 @@ _REPEATS = 10  # A receiver may be best-effort.
 
 
 class Watchdog:
-    """Hears what the receiver hears. It is silent unless a motion was the last word."""
+    """Hears what the receiver hears. It is silent unless a motion may be the last word."""
 
     def __init__(self, timeout: float) -> None:
         self._timeout = timeout
         self._heard_at = -math.inf
-        self._stops_left = 0
+        self._stops_left: float = 0
 
     @property
     def watching(self) -> bool:
         """Whether the robot may be moving, or a stop may have been lost."""
         return self._stops_left > 0
+
+    def doubt(self, t: float) -> None:
+        """Until a motion is heard, every silence is answered: we may be deaf to the sender."""
+        self._heard_at, self._stops_left = t, math.inf
 
     def hear(self, t: float, moving: bool) -> None:
         self._heard_at = t

@@ -17,7 +17,14 @@ class CommanderNode(StackNode):
         super().__init__(name, parameter_files)
         message_type, topic = REQUESTS[self.option("robot", "drone")]
         requests = self.create_publisher(message_type, topic, 10)
-        self.create_subscription(message_type, SCRIPT, requests.publish, 10)
+
+        def listen() -> None:
+            """The scenario begins once we listen, so the reflex must hear us too by then."""
+            if requests.get_subscription_count() >= 2:
+                timer.cancel()
+                self.create_subscription(message_type, SCRIPT, requests.publish, 10)
+
+        timer = self.create_timer(0.02, listen)
 
 
 NODE = CommanderNode

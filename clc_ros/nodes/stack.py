@@ -164,7 +164,7 @@ def robot_stack(
         if profile.link:
             nodes["autopilot"] = config | wiring | clock | ours
         if not (lockstep or envelope.shadow):
-            nodes |= _watchdog(robot, profile, envelope.rate, clock)
+            nodes |= _watchdog(envelope, profile, clock)
     if side != "simulator" and only != "reflex":
         nodes["recorder"] = config | store | world | clock
     if side != "simulator" and only == "all":
@@ -268,19 +268,21 @@ def _addresses(
     return {"address": str(address)}, {"address": str(address.other_end(peer or "127.0.0.1"))}
 
 
-def _watchdog(
-    robot: str, profile: Profile, rate: float, clock: Parameters
-) -> dict[str, Parameters]:
+def _watchdog(envelope: AnyEnvelope, profile: Profile, clock: Parameters) -> dict[str, Parameters]:
     """Positions and trajectories end by themselves, and the MAVLink node is its own watchdog."""
-    output = profile.output or "twist_stamped"
+    output, rate = profile.output or "twist_stamped", envelope.rate
     if profile.watchdog < 2 / rate:
         raise InputError(
             f"the profile's watchdog must be {2 / rate:g} s or more, at a rate of {rate:g} Hz"
         )
     if output in ("position", "trajectory") or profile.link == "mavlink":
         return {}
-    topic = "commands" if robot == "arm" else "robot/cmd_vel" if profile.link else "cmd_vel"
-    return {"watchdog": clock | {"output": output, "topic": topic, "timeout": profile.watchdog}}
+    values = clock | {"output": output, "timeout": profile.watchdog}
+    if isinstance(envelope, ArmEnvelope):
+        return {"watchdog": values | {"topic": "commands", "joints": len(envelope.arm.joints)}}
+    # An autopilot times out by itself, and is sent nothing until it is engaged.
+    values["quiet_start"] = profile.firmware is not None
+    return {"watchdog": values | {"topic": "robot/cmd_vel" if profile.link else "cmd_vel"}}
 
 
 def _windows(robot: str, profile: Profile, gazebo: bool) -> dict[str, tuple[str, ...]]:

@@ -18,21 +18,23 @@ import yaml
 from clc.msg import ReflexStatus
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Empty
 
 from clc_ros.core.errors import UnavailableError
 from clc_ros.core.parameters import SECTION
 from clc_ros.core.schema import Array
-from clc_ros.nodes import commander, messages
+from clc_ros.nodes import commander, messages, watchdog
 from clc_ros.nodes.runtime import ros
 from clc_ros.nodes.stack import Parameters, Process
 from clc_ros.nodes.supervisor import Supervisor
+from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.tuning.validation.rig import watchdog_timeout
 
 _START_UP = 180.0  # s of wall time
 _PATIENCE = 2.0  # s of wall time that a step waits for an answer that is due
 _OVERDUE = 0.1  # s of simulated time after which the watchdog is no longer waited for
+_DAWN = 1e-6  # s; the clock before the first step. Zero would mean that there is none.
 
 
 class NodeLoop:
@@ -45,7 +47,7 @@ class NodeLoop:
         self._killed: dict[str, float] = {}
         self._t = self._requested_at = self._answered_at = -math.inf
         self._causes: tuple[str, ...] = ()
-        self._stopped = False
+        self._stopped = self._watched = False
         self.sensors: list[Any] = []  # The subclass's publishers,
         self.commands: Any = None  # and its subscription to what drives the robot.
         self._exits = ExitStack()
@@ -62,6 +64,7 @@ class NodeLoop:
         node.create_subscription(
             ReflexStatus, "reflex/status", self._on_status, messages.best_effort(1)
         )
+        node.create_subscription(Empty, watchdog.LISTENING, self._on_watchdog, messages.LATEST)
 
     def advance(self) -> float:
         """Steps the simulator under the last command, and returns its time."""
@@ -123,9 +126,12 @@ class NodeLoop:
         namespace, remapped = f"/trial_{secrets.token_hex(4)}", [("/clock", "clock")]
         clock: Parameters = {"use_sim_time": True, "pausing_clock": True}
         relay = (sys.executable, "-P", "-m", commander.__name__)
+        guard = clock | output | {"timeout": self._timeout}
+        if isinstance(envelope, ArmEnvelope):
+            guard["joints"] = len(envelope.arm.joints)
         processes = [
             Process("reflex", namespace, clock | output | {"config": str(config)}, remapped),
-            Process("watchdog", namespace, clock | output | {"timeout": self._timeout}, remapped),
+            Process("watchdog", namespace, guard, remapped),
             Process("commander", namespace, {"robot": envelope.robot}, program=relay),
         ]
         self._supervisor = self._exits.enter_context(Supervisor(processes))
@@ -134,9 +140,11 @@ class NodeLoop:
         self._executor.add_node(self.node)
 
     def _connected(self) -> bool:
+        """That we see each node does not mean that they see each other, so they must say so."""
+        self._clock.publish(Clock(clock=messages.to_stamp(_DAWN)))
         return (
-            all(each.get_subscription_count() for each in (self._script, *self.sensors))
-            and self._clock.get_subscription_count() >= 2
+            self._watched
+            and all(each.get_subscription_count() for each in (self._script, *self.sensors))
             and self.node.count_publishers(self.commands.topic_name) >= 2
             and self.node.count_publishers(self._requests.topic_name) >= 1
         )
@@ -152,6 +160,9 @@ class NodeLoop:
 
     def _on_request(self, request: Any) -> None:
         self._requested_at = messages.seconds(request.header.stamp)
+
+    def _on_watchdog(self, _: Any) -> None:
+        self._watched = True
 
     def _on_status(self, status: Any) -> None:
         self._causes = tuple(filter(None, status.causes.split(",")))

@@ -6,13 +6,14 @@ from typing import Any
 
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.executors import SingleThreadedExecutor
-from std_msgs.msg import Float64MultiArray
+from std_msgs.msg import Empty, Float64MultiArray
 
 from clc_ros.adapters.watchdog import Watchdog
 from clc_ros.core.errors import InputError, choices
 from clc_ros.nodes import messages
 from clc_ros.nodes.runtime import StackNode
 
+LISTENING = "_watchdog_listening"  # For a simulator that waits: a command and its clock were heard.
 _TYPES = {"twist_stamped": TwistStamped, "twist": Twist, "velocity": Float64MultiArray}
 _LAST_WORDS = 0.3  # s for which it outlasts the other nodes, whose last command may be a motion
 
@@ -28,7 +29,13 @@ class WatchdogNode(StackNode):
         self._watchdog = Watchdog(timeout)
         # A simulator that waits for the stack stands still too, so only its time counts.
         self._pausing_clock = self.option("pausing_clock", False) is True
-        self._last: Any = None
+        self._last = self._rest(output)
+        # DDS may take seconds to find the sender, which can move the robot and die meanwhile.
+        if self.option("quiet_start", False) is not True:
+            self._watchdog.doubt(self._now())
+        self._listening = None
+        if self._pausing_clock:
+            self._listening = self.create_publisher(Empty, LISTENING, messages.LATEST)
         topic = self.option("topic", "commands" if output == "velocity" else "cmd_vel")
         self._stops = self.create_publisher(_TYPES[output], topic, 10)
         self.create_subscription(_TYPES[output], topic, self._hear, messages.best_effort(1))
@@ -44,8 +51,16 @@ class WatchdogNode(StackNode):
         deadline = time.monotonic() + _LAST_WORDS
         while time.monotonic() < deadline:
             self.work(self.executor)
-        if self._last and _moving(self._last):
+        if _moving(self._last):
             self._stop()
+
+    def _rest(self, output: str) -> Any:
+        if output != "velocity":
+            return _TYPES[output]()
+        joints = self.option("joints", 0)
+        if not (isinstance(joints, int) and 0 < joints < 1000):
+            raise InputError("output velocity needs the number of joints: add -p joints:=N")
+        return Float64MultiArray(data=[0.0] * joints)
 
     def _now(self) -> float:
         return (
@@ -55,6 +70,8 @@ class WatchdogNode(StackNode):
     def _hear(self, command: Any) -> None:
         self._last = command
         self._watchdog.hear(self._now(), _moving(command))
+        if self._listening and 0 < self._now() < 1e-3:
+            self._listening.publish(Empty())
 
     def _stop(self) -> None:
         stop = type(self._last)()

@@ -179,6 +179,16 @@ def test_a_transform_is_blended_in_unless_it_jumps_and_must_be_level():
     assert "level" in site.problem(60)
 
 
+def test_a_watchdog_that_may_be_deaf_answers_every_silence_until_it_hears_a_motion():
+    watchdog = Watchdog(0.25)
+    watchdog.doubt(0.0)
+    assert sum(watchdog.stop(t) for t in np.arange(0, 10.1, 0.125)) == 40
+    watchdog.hear(10.125, moving=False)
+    assert not watchdog.stop(10.25)
+    watchdog.hear(11.0, moving=True)
+    assert sum(watchdog.stop(t) for t in np.arange(11, 20, 0.125)) == 10
+
+
 def test_the_watchdog_speaks_only_after_a_motion_and_not_for_ever():
     watchdog = Watchdog(0.25)
     watchdog.hear(0.0, moving=False)

@@ -167,6 +167,15 @@ def test_an_arms_velocity_controller_is_stopped_when_the_reflex_freezes(tmp_path
                 os.kill(reflex := pid_of("reflex", arm.namespace), signal.SIGSTOP)
                 wait_until(lambda: list(state.velocity) == [0] * 4)
                 os.kill(reflex, signal.SIGCONT)
+
+                # A watchdog that starts only after the last motion has heard nothing of it.
+                os.kill(watchdog := pid_of("watchdog", arm.namespace), signal.SIGSTOP)
+                wait_until(lambda: state.velocity[3])
+                os.kill(reflex, signal.SIGSTOP), os.kill(watchdog, signal.SIGKILL)
+                wait_until(lambda: pid_of("watchdog", arm.namespace) != watchdog)
+                state.velocity = request.velocity  # Whatever the reflex last said.
+                wait_until(lambda: list(state.velocity) == [0] * 4, 90)
+                os.kill(reflex, signal.SIGCONT)
             finally:
                 stack.terminate()
 
