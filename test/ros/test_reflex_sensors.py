@@ -55,7 +55,7 @@ def robot(tmp_path):
 def test_one_silent_source_stops_it_and_is_named(robot):
     del robot.others["scan"]
     robot.reports("sensor_stale")
-    assert robot.status.failed_sources == "laser"
+    wait_until(lambda: robot.status.failed_sources == "laser")
     robot.sends(STOP)
 
 
@@ -63,7 +63,7 @@ def test_a_depth_image_is_placed_by_its_calibration(robot):
     for encoding in ("32FC1", "16UC1"):
         robot.others["front/depth"] = depth({(24, 32): 0.55}, encoding)
         robot.sends(STOP, 0.01)
-        assert robot.status.obstacle_clearance == pytest.approx(0.15, abs=0.1)
+        wait_until(lambda: robot.status.obstacle_clearance == pytest.approx(0.15, abs=0.1))
         robot.others["front/depth"] = depth({(24, 32): 0.0}, encoding)  # No reading.
         robot.sends(AHEAD)
     robot.request = (0.6, 0.4, 0)
@@ -107,8 +107,9 @@ def test_a_battery_in_percent_lands_it_at_its_last_percent(robot):
 def test_a_frozen_loop_reports_its_missed_deadline(robot):
     robot.process.send_signal(signal.SIGSTOP)
     time.sleep(0.5)
+    robot.causes.clear()
     robot.process.send_signal(signal.SIGCONT)
-    robot.reports("deadline_missed")
+    wait_until(lambda: "deadline_missed" in robot.causes)
     robot.sends(AHEAD)
 
 

@@ -67,23 +67,27 @@ def test_diagnostics_and_markers_show_what_it_sees(robot):
     drawings = listen(robot, MarkerArray, "reflex/markers")
     wait_until(lambda: reports and reports[-1].status[0].level == DiagnosticStatus.OK)
     robot.cloud = cloud([(0.65, 0, 3)])
-    wait_until(lambda: drawings and drawings[-1].markers[-1].points)
-    drawn = {each.ns: each for each in drawings[-1].markers}
+    drawing = wait_until(lambda: drawings and (last := drawings[-1]).markers[-1].points and last)
+    drawn = {each.ns: each for each in drawing.markers}
     assert drawn["nearest"].points[0].x == pytest.approx(0.65)
     assert max(point.z for point in drawn["fence"].points) == 10
     assert (drawn["cone"].header.frame_id, len(drawn["cone"].points)) == ("odom", 72)
     robot.cloud = None
-    wait_until(lambda: reports[-1].status[0].level == DiagnosticStatus.ERROR)
-    assert {each.key: each.value for each in reports[-1].status[0].values}[
-        "failed sources"
-    ] == "points"
+
+    def blames_the_cloud():
+        status = reports[-1].status[0]
+        failed = {each.key: each.value for each in status.values}.get("failed sources")
+        return (status.level, failed) == (DiagnosticStatus.ERROR, "points")
+
+    wait_until(blames_the_cloud)
 
 
 def test_in_shadow_it_decides_but_commands_nothing():
     with closing(Robot(*FILE, "-p", "shadow:=true")) as robot:
         robot.cloud = cloud([(0.9, 0, 3)])
         robot.reports("obstacle")
-        assert robot.status.sent.x < robot.status.requested.x == 1
+        status = wait_until(lambda: (seen := robot.status).mode == "filter" and seen)
+        assert status.sent.x < status.requested.x == 1
         assert (robot.node.count_publishers("cmd_vel"), robot.command) == (0, None)
 
 

@@ -146,10 +146,11 @@ def test_a_node_that_dies_comes_back_and_the_robot_beside_it_goes_on(stack, tmp_
     with up(tmp_path / "other", "--sim", "embedded", "--speed", "5") as other:
         assert result_of(stack.task("takeoff", "height=8"))[0]["ok"]
         wait_until(Store(stack.store).episodes)
+        doomed = [pid_of(node, stack.namespace) for node in ("router", "recorder")]
         task = stack.task("goto", "to=-18,18,8")
         wait_until(lambda: stack.speed() > 1.5)
-        for node in ("router", "recorder"):
-            os.kill(pid_of(node, stack.namespace), signal.SIGKILL)
+        for pid in doomed:
+            os.kill(pid, signal.SIGKILL)
         assert result_of(other.task("takeoff", "height=2"))[0]["ok"]
         wait_until(lambda: stack.speed() < 0.1)
         task.kill(), task.communicate()

@@ -89,7 +89,7 @@ class Peer:
         assert client.wait_for_service(30)
         # DDS may drop the reply to a client that its server has not yet discovered.
         for _ in range(5):
-            if response := client.call(kind.Request(**fields), timeout_sec=3):
+            if response := client.call(kind.Request(**fields), timeout_sec=10):
                 return response
         raise AssertionError(f"{name} does not answer")
 
@@ -113,6 +113,7 @@ class Robot(Peer):
         self.cloud = cloud([(15, 15, 3)])
         self.request, self.frame, self.stamp_offset = (1, 0, 0), "odom", 0.0
         self.status = self.command = None
+        self.causes = set()  # Every one so far, however brief.
         self.variance = 0.0
         self.others = {}  # Further messages to stream, by topic.
         self._publishers = {}
@@ -120,9 +121,7 @@ class Robot(Peer):
         self._odometry = node.create_publisher(Odometry, "odom", qos_profile_sensor_data)
         self._points = node.create_publisher(PointCloud2, "points", 1)
         self._requests = node.create_publisher(TwistStamped, "cmd_vel_in", 1)
-        node.create_subscription(
-            ReflexStatus, "reflex/status", lambda m: setattr(self, "status", m), 1
-        )
+        node.create_subscription(ReflexStatus, "reflex/status", self._on_status, 100)
         node.create_subscription(TwistStamped, "cmd_vel", lambda m: setattr(self, "command", m), 1)
         node.create_timer(0.02, self._stream)
         self.start()
@@ -151,6 +150,10 @@ class Robot(Peer):
 
     def reports(self, cause):
         wait_until(lambda: self.status and cause in self.status.causes.split(","))
+
+    def _on_status(self, status):
+        self.status = status
+        self.causes.update(status.causes.split(","))
 
     def _stream(self):
         stamp = self.node.get_clock().now().to_msg()
