@@ -1,5 +1,6 @@
-"""Commands that read the user's files."""
+"""Commands that write and read the user's files."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,28 @@ import typer
 from clc_ros.cli.common import JsonOption, print_json
 
 commands = typer.Typer()
+
+
+@commands.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")] = Path(),
+    urdf: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An arm's. Without it, a drone.")
+    ] = None,
+    profile: Annotated[
+        str, typer.Option(metavar="NAME", help="A shipped one to extend.", show_default=False)
+    ] = "",
+    json: JsonOption = False,
+) -> None:
+    """Write a commented starting configuration for your robot."""
+    from clc_ros.tuning.starter import create
+
+    files = create(folder, urdf, profile)
+    if json:
+        print_json({"files": files})
+    else:
+        print("Wrote", *files, sep="\n  ")
+        print(f"Enter your robot's bounds, and then run: clc check {shlex.quote(str(files[0]))}")
 
 
 @commands.command()

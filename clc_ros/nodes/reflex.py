@@ -22,7 +22,7 @@ from clc_ros.reflex.envelope import Robot
 
 # These shape the loop's storage, subscriptions or thread.
 _NEEDS_RESTART = re.compile(
-    r"robot|shadow|frame|output|realtime\..*|arm\.(urdf|joints|base\..*)"
+    r"robot|shadow|locked|frame|output|realtime\..*|arm\.(urdf|joints|base\..*)"
     r"|obstacles\.(camera|max_points|sources\..*\.(type|topic|info_topic))"
 )
 
@@ -69,6 +69,8 @@ class ReflexNode(StackNode):
         self._guard.close()
 
     def check_change(self, changes: dict[str, Any]) -> None:
+        if self._guard.envelope.locked:
+            raise InputError("the envelope is locked; change its file and restart the reflex")
         values = dict(flatten(self._guard.envelope.model_dump(mode="json", exclude_none=True)))
         for name in changes:
             if name not in values or _NEEDS_RESTART.fullmatch(name):

@@ -74,6 +74,7 @@ class Envelope(Model):
     failsafes: DroneFailsafes = DroneFailsafes()
     realtime: Realtime = Realtime()
     shadow: bool = Field(default=False, description="Decide and report, but publish no command")
+    locked: bool = Field(default=False, description="The node refuses every change over ROS")
 
     @model_validator(mode="after")
     def _can_fly(self) -> Self:
@@ -106,6 +107,10 @@ class Envelope(Model):
         overrides: Mapping[str, Any] | None = None,
     ) -> Self:
         return read_parameters(cls, "reflex", Path(path) if path else None, namespace, overrides)
+
+    def digest(self) -> str:
+        """Locking changes nothing of what the drone may do."""
+        return Model.digest(self.model_copy(update={"locked": False}) if self.locked else self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The failsafes' classes are made at run time, so pickle cannot find them by name."""

@@ -82,8 +82,10 @@ def test_diagnostics_and_markers_show_what_it_sees(robot):
     wait_until(blames_the_cloud)
 
 
-def test_in_shadow_it_decides_but_commands_nothing():
-    with closing(Robot(*FILE, "-p", "shadow:=true")) as robot:
+def test_in_shadow_it_decides_but_commands_nothing_and_locked_it_takes_no_change():
+    with closing(Robot(*FILE, "-p", "shadow:=true", "-p", "locked:=true")) as robot:
+        for wanted in ({"vehicle__max_speed": 9.0}, {"locked": False}):
+            assert "the envelope is locked" in change(robot, **wanted).reason
         robot.cloud = cloud([(0.9, 0, 3)])
         robot.reports("obstacle")
         status = wait_until(lambda: (seen := robot.status).mode == "filter" and seen)

@@ -18,7 +18,7 @@ from clc_ros.reflex.arm.settings import ArmSettings, SettingError
 
 # These say where things are and how the node runs, and nothing of what the arm may do.
 _INCIDENTAL: Any = {"arm": {"urdf", "srdf", "package_paths"}} | dict.fromkeys(
-    ("output", "realtime", "shadow"), True
+    ("output", "realtime", "shadow", "locked"), True
 )
 
 

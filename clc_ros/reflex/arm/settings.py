@@ -202,6 +202,7 @@ class ArmSettings(Model):
     failsafes: Failsafes = Failsafes()
     realtime: Realtime = Realtime()
     shadow: bool = Field(default=False, description="Decide and report, but publish no command")
+    locked: bool = Field(default=False, description="The node refuses every change over ROS")
 
     @model_validator(mode="after")
     def _keeps_obstacles_in_sight(self) -> Self:
