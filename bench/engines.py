@@ -24,6 +24,7 @@ from clc_ros.sim.effects import Effects
 from clc_ros.sim.flight import Flight
 from clc_ros.sim.sandbox import Sandbox
 from clc_ros.sim.simulator import PERIOD
+from clc_ros.skills.cases import inputs_of
 from clc_ros.store import Store
 
 WAYS = {
@@ -86,7 +87,7 @@ def skill_run(robot, folder, seed):
                 name: str(rng.choice(p.places))
                 if p.places
                 else rng.uniform(p.low, p.high).squeeze().tolist()
-                for name, p in card.parameters.items()
+                for name, p in inputs_of(card).items()
             }
             start = np.array(values.pop(START, world.start))
             try:

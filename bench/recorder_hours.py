@@ -33,6 +33,7 @@ from clc_ros.recorder.flight_recorder import FlightRecorder
 from clc_ros.recorder.settings import RecorderSettings
 from clc_ros.recorder.subject import Subject
 from clc_ros.reflex.envelope import Envelope
+from clc_ros.skills.cases import inputs_of
 from clc_ros.skills.learner import Learner
 from clc_ros.skills.skill import Skill
 from clc_ros.store import Store
@@ -176,7 +177,7 @@ def differences(stores):
     for store in stores:
         print(*(loop.reason for loop in Learner(store, ENVELOPE).learn()), file=sys.stderr)
         skills.append(Skill(*store.cards()))
-    assert skills[0].card.parameters == skills[1].card.parameters
+    assert inputs_of(skills[0].card) == inputs_of(skills[1].card)
     apart, only_one = [], 0
     for _ in range(200):
         task, found = new_task(np.array(SITE.places[RNG.choice(PADS)].position)), []

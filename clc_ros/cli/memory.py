@@ -32,6 +32,7 @@ def learn(
     json: JsonOption = False,
 ) -> None:
     """Find repeated work in the store, and turn it into skills that are verified in the sandbox."""
+    from clc_ros.core.policy import Policy
     from clc_ros.nodes.stack import find_setup, for_simulation, robot_of
     from clc_ros.reflex.robots import load_envelope
     from clc_ros.skills.learner import Learner
@@ -40,7 +41,7 @@ def learn(
     envelope = load_envelope(setup.config)
     actions = for_simulation(setup, robot_of(setup.config)).load_profile()
     with open_store(store) as opened, showing_progress() as progress:
-        loops = Learner(opened, envelope, progress, actions).learn()
+        loops = Learner(opened, envelope, progress, actions, Policy.from_yaml(setup.config)).learn()
     if json:
         print_json({"loops": [asdict(loop) for loop in loops]})
     else:
@@ -74,10 +75,11 @@ def list_skills(store: StoreOption = None, json: JsonOption = False) -> None:
         cards = opened.cards()
     keys = ("name", "version", "state", "grade")
     if json:
-        print_json({"skills": [card.model_dump(include={*keys, "parameters"}) for card in cards]})
+        print_json({"skills": [card.model_dump(include={*keys, "variables"}) for card in cards]})
     else:
         rows = [
-            [*(getattr(card, key) for key in keys), ", ".join(card.parameters)] for card in cards
+            [*(getattr(card, key) for key in keys), ", ".join(card.of_role("parameter"))]
+            for card in cards
         ]
         print_table((*keys, "parameters"), rows, "No skills yet.")
 
@@ -95,7 +97,5 @@ def show(name: str, store: StoreOption = None, json: JsonOption = False) -> None
         return
     print(f"{card.label}: {card.state}, {card.grade}, {card.definition.risk} risk")
     print(card.definition.description, end="\n\n")
-    rows = [
-        (key, each, "" if each.varies else "never varied") for key, each in card.parameters.items()
-    ]
-    print_table(("variable", "verified for", ""), rows, "It has no variables.")
+    rows = [(key, each, each.role, each.evidence) for key, each in card.variables.items()]
+    print_table(("variable", "verified for", "role", ""), rows, "It has no variables.")

@@ -1,12 +1,28 @@
 """A skill is this data and nothing else: no code, no pickle."""
 
+import hashlib
 from typing import Literal
 
-from clc_ros.core.schema import Model, Name
-from clc_ros.core.task_type import TaskType
+from pydantic import Field
 
-State = Literal["tested", "active", "retired"]
-Grade = Literal["unverified", "synthetic-passed"]
+from clc_ros.core.evidence import Grade, Verification
+from clc_ros.core.schema import Model, Name, Number, Position
+from clc_ros.core.task import Value
+from clc_ros.core.task_type import Risk, TaskType
+
+State = Literal[
+    "candidate",
+    "proposed",
+    "probed",
+    "tested",
+    "probationary",
+    "active",
+    "monitored",
+    "revised",
+    "retired",
+]
+Latency = Literal["L0", "L1", "L2", "L3", "L4"]
+Role = Literal["parameter", "precondition", "invariant", "unknown"]
 
 
 class Spline(Model):
@@ -26,49 +42,90 @@ class Route(Model):
     demonstrations: int
 
 
-class Parameter(Model):
-    """The verified values of an argument: some places, or a range for each component."""
+class Variable(Model):
+    """An argument, the start or a condition, with its verified values.
 
+    Those are some places, or a range for each component, or none for an unknown assumption.
+    """
+
+    role: Role = "parameter"
     places: list[str] = []
-    low: list[float] = []
-    high: list[float] = []
+    low: list[Number] = []
+    high: list[Number] = []
     unit: str = ""
-    varies: bool = True  # Otherwise it never did in the episodes, and is a precondition.
+    evidence: str = ""  # Why it has this role.
+
+    def covers(self, value: Value | Position) -> bool:
+        if isinstance(value, str):
+            return value in self.places
+        values = value if isinstance(value, tuple) else (value,)
+        return len(values) == len(self.low) and all(
+            low <= x <= high for low, x, high in zip(self.low, values, self.high, strict=True)
+        )
 
     def __str__(self) -> str:
-        if self.places:
-            return ", ".join(self.places)
+        if not self.low:
+            return ", ".join(self.places) or "not known"
         low, high = (", ".join(f"{x:.4g}" for x in end) for end in (self.low, self.high))
         if len(self.low) > 1:
             low, high = f"[{low}]", f"[{high}]"
         return f"{low if low == high else f'{low} to {high}'} {self.unit}".strip()
 
 
-class Verification(Model):
-    envelope: str  # The digest of the envelope that it ran under.
-    held_out: int  # Cases flown from episodes that the fit never saw.
-    synthetic: int  # Cases flown that were drawn from the range.
-    declined: int  # Cases in which the skill's own check found no clear route.
-    worst_tracking_error: float
+class Provenance(Model):
+    made_by: Literal["agent", "user", "import", "built_in"] = "agent"
+    fitted_on: list[int] = []  # Episodes.
+    held_out: list[int] = []
+    revises: int | None = None  # A version.
+    reason: str = ""
+
+
+class Monitoring(Model):
+    """What is watched while the skill runs."""
+
+    worst_error: Number | None = None  # Beyond this distance from the plan, it aborts to a hold.
+    watched: list[str] = []  # Variables whose values no sensor gives.
 
 
 class Card(Model):
     name: Name
     version: int = 1
-    state: State = "tested"
+    state: State = "candidate"
     grade: Grade = "unverified"
+    purpose: str = ""
+    family: str = ""
     task_type: str
-    definition: TaskType
+    definition: TaskType  # Its inputs, steps, postconditions and risk tier.
     world: str | None  # None: the motion is relative to its start, and holds in any world.
-    parameters: dict[str, Parameter]  # `start` too, where it matters.
+    variables: dict[str, Variable]
+    expects: dict[str, Number] = {}  # Conditions that are usual for this skill, such as a payload.
+    pace: Number = Field(default=1.0, ge=0.1, le=1.0)  # The share of the quickest timing.
     routes: list[list[Route]]  # For each move. None at all means a straight line.
-    fitted_on: list[int]  # Episodes.
-    held_out: list[int]
+    latency: Latency = "L3"
+    edge_cases: list[str] = []
+    failure_modes: list[str] = []
+    monitoring: Monitoring = Monitoring()
+    provenance: Provenance = Provenance()
     verification: Verification | None = None
 
     @property
     def label(self) -> str:
         return f"{self.name}@{self.version}"
+
+    @property
+    def risk(self) -> Risk:
+        return self.definition.risk
+
+    @property
+    def content(self) -> str:
+        """A digest of all that decides how it moves, and when it may."""
+        ranges = {name: (v.places, v.low, v.high) for name, v in self.variables.items()}
+        fields = {"task_type", "definition", "world", "expects", "pace", "routes"}
+        text = self.model_dump_json(include=fields, exclude_defaults=True)
+        return hashlib.sha256(f"{text}{sorted(ranges.items())}".encode()).hexdigest()[:16]
+
+    def of_role(self, role: Role) -> dict[str, Variable]:
+        return {name: each for name, each in self.variables.items() if each.role == role}
 
     def verified_under(self, envelope_digest: str) -> bool:
         return self.verification is not None and self.verification.envelope == envelope_digest

@@ -9,7 +9,8 @@ from clc_ros.core.plan import MoveKind
 from clc_ros.core.schema import Array, Model, Position
 from clc_ros.core.task import Task
 
-Mode = Literal["interpreter", "skill", "refused", "external"]  # The last: another program's motion.
+# The last is a motion that another program, or a person, commanded.
+Mode = Literal["interpreter", "skill", "reflex", "ask", "refused", "external"]
 XYZ = ("x", "y", "z")
 STOPPED_BY_REFLEX = "stopped by the reflex"  # How such a task's failure begins.
 
@@ -21,6 +22,7 @@ class FlownMove(Model):
     axis: tuple[float, float]
     began: float
     ended: float
+    error: float = 0.0  # The root mean square distance from the plan.
 
 
 class ActionResult(Model):
@@ -45,6 +47,7 @@ class TaskRecord(Model):
     moves: list[FlownMove] = []
     interventions: list[str] = []
     worst_error: float = 0.0  # From the plan, in m or rad.
+    conditions: dict[str, float] = {}  # Those that were sensed or declared.
     results: list[ActionResult] = []
     tool_path: list[tuple[float, float, float, float]] = []  # Of an arm, thinned: t, x, y, z.
 
@@ -85,6 +88,8 @@ class Episode:
     source: str | None = None  # The path of an imported flight.
     names: tuple[str, ...] = XYZ  # Of its columns.
     epoch: int | None = None
+    robot: str = ""  # Its name, where a store has the logs of several.
+    mark: str | None = None  # The loop that a user put it in.
 
     @property
     def path(self) -> Track:

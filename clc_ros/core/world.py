@@ -80,6 +80,11 @@ class World(Model):
     def from_yaml(cls, path: Path) -> Self:
         return yaml_file.load(path).validate(cls)
 
+    def with_shapes(self, shapes: dict[str, Shape]) -> Self:
+        """A plain copy would keep what was cached of the old ones."""
+        values = {name: getattr(self, name) for name in type(self).model_fields}
+        return self.model_validate(values | {"shapes": shapes})
+
     def distance(self, points: Array, ground: bool = True) -> Array:
         """(N,) metres from (N, 3) points to the nearest surface; zero or less inside."""
         nearest = points[:, 2] - self.ground if ground else np.full(len(points), np.inf)

@@ -173,6 +173,7 @@ class Executor:
                 axis=move.axis,
                 began=follower.began,
                 ended=follower.ended,
+                error=round(follower.mean_error, 5),
             )
         )
         if len(self.moves) == len(self._plan):

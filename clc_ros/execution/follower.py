@@ -17,11 +17,17 @@ class Follower:
         self.began = self.ended = t  # When the reference left its start and reached its goal.
         self.stalled_for = 0.0
         self.error = self.worst_error = 0.0
+        self._squares, self._ticks = 0.0, 0
         self.done = False
 
     @property
     def progress(self) -> float:
         return min(max(self._clock / self._trajectory.duration, 0.0), 1.0)
+
+    @property
+    def mean_error(self) -> float:
+        """The root mean square."""
+        return math.sqrt(self._squares / max(self._ticks, 1))
 
     def step(self, state: State, stopped: bool) -> Command:
         """`stopped`: the reflex is not following commands."""
@@ -39,6 +45,7 @@ class Follower:
         error = trajectory.position(self._clock) - state.position
         self.error = math.hypot(*error)
         self.worst_error = max(self.worst_error, self.error)
+        self._squares, self._ticks = self._squares + self.error**2, self._ticks + 1
         ahead = self._pace * trajectory.velocity(self._clock + self._pace * tracking.lead)
         slip = self._pace * trajectory.velocity(self._clock) - state.velocity
         self.done = self._clock >= trajectory.duration and (

@@ -1,6 +1,10 @@
 """The one place where planning tells a drone from an arm."""
 
+import numpy as np
+
+from clc_ros.core.plan import Plan
 from clc_ros.core.rules import FlightRules
+from clc_ros.core.schema import Array
 from clc_ros.planning.airspace import Airspace
 from clc_ros.planning.arm.space import JointSpace
 from clc_ros.planning.space import Space
@@ -16,3 +20,14 @@ def rules_of(envelope: AnyEnvelope) -> Rules:
 
 def space_of(rules: Rules) -> Space:
     return Airspace(rules) if isinstance(rules, FlightRules) else rules
+
+
+def free_points(plan: Plan, rules: Rules) -> Array:
+    """(N, 3) along the way of a drone's centre or an arm's tool, where it is to touch nothing."""
+    kinds = ("transit", "circle", "path", "joints")
+    free = [each.trajectory.positions for each in plan if each.move.kind in kinds]
+    if isinstance(rules, FlightRules):
+        return np.vstack([np.empty((0, 3)), *free])
+    return np.array([rules.kinematics.tool(q)[0] for each in free for q in each[::4]]).reshape(
+        -1, 3
+    )

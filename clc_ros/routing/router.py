@@ -109,7 +109,7 @@ class Router:
 
     def refresh(self) -> None:
         """Load what has been learned since the last call."""
-        count = self._store.card_count()
+        count = self._store.shelf.changes()
         if count != self._card_count:
             self._skills = {card.name: Skill(card) for card in self._store.cards()}
             self._card_count = count

@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
+from clc_ros.core.conditions import Conditions
 from clc_ros.core.plan import Plan
 from clc_ros.core.profile import Profile
-from clc_ros.core.schema import Position, as_point
+from clc_ros.core.schema import Array, Position, as_point
 from clc_ros.core.setup import spawn_point
 from clc_ros.core.world import Shape, World
 from clc_ros.planning.arm.kinematics import Kinematics
@@ -35,17 +36,26 @@ class Rig:
         profile: Profile,
         seed: int,
         start: Position | None = None,
+        conditions: Conditions | None = None,
     ) -> Self:
         """By default it starts where the world says."""
         if isinstance(envelope, ArmEnvelope):
             arm = ArmSandbox(envelope, world, None if start is None else np.array(start), seed)
+            arm.set_conditions(conditions or {})
             return cls(Cell(arm, envelope), Effects(profile.actions, arm))
-        drone = Sandbox(envelope, world, as_point(start or spawn_point(world)), seed)
+        drone = Sandbox(envelope, world, as_point(start or spawn_point(world)), seed, conditions)
         return cls(Flight(drone, envelope), Effects(profile.actions))
 
     @property
     def contacts(self) -> int:
         return self.loop.simulator.contacts.count
+
+    @property
+    def true_position(self) -> Array:
+        loop = self.loop
+        return (
+            loop.simulator.true_joints if isinstance(loop, Cell) else loop.simulator.true_position
+        )
 
     @property
     def holding(self) -> dict[str, Shape]:

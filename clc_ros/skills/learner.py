@@ -1,34 +1,38 @@
-"""One pass over a store: find the loops, and close those that verify."""
+"""One pass over a store: find the loops, and close those that pay and verify."""
 
-import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from clc_ros.core.card import Card
 from clc_ros.core.errors import InputError
-from clc_ros.core.incident import Note, Severity
+from clc_ros.core.evidence import reaches
+from clc_ros.core.incident import Note
 from clc_ros.core.plan import PlanningError
+from clc_ros.core.policy import Policy
 from clc_ros.core.profile import Profile
 from clc_ros.core.progress import Progress, silent
-from clc_ros.planning.robots import rules_of
-from clc_ros.reflex.envelope import Envelope
+from clc_ros.core.workers import Workers
+from clc_ros.core.world import World
 from clc_ros.reflex.robots import AnyEnvelope
-from clc_ros.skills import motion_loops, shapes, task_loops
-from clc_ros.skills.candidate import Candidate
-from clc_ros.skills.loops import MIN_REPEATS, WIDEST
-from clc_ros.skills.verify import VerificationError, verify
+from clc_ros.sim.trial import Testbed
+from clc_ros.skills import cases
+from clc_ros.skills.candidate import Candidate, Found
+from clc_ros.skills.detect import motion_loops, task_loops
+from clc_ros.skills.economics import Worth, worth_of
+from clc_ros.skills.registry import Registry
+from clc_ros.skills.verify import verdict, verify
 from clc_ros.store import Store
-
-_NEW_EPISODES = 4  # That a task's skill needs before it is learned again.
 
 
 @dataclass(frozen=True)
 class Loop:
+    name: str
     episodes: list[int]
     sources: list[str]  # The imported files that it came from.
-    skill: str | None
-    reason: str
+    worth: Worth
+    skill: str | None = None
+    reason: str = ""
+    due: bool = False  # Learning would now try to close it.
 
 
 class Learner:
@@ -38,95 +42,108 @@ class Learner:
         envelope: AnyEnvelope,
         progress: Progress = silent,
         profile: Profile | None = None,
+        policy: Policy | None = None,
+        workers: Workers | None = None,
     ) -> None:
         """The `profile` says what each named action does in the sandbox."""
-        self._store, self._envelope, self._progress = store, envelope, progress
-        self._rules, self._profile = rules_of(envelope), profile or Profile()
+        self._store, self._progress, self._workers = store, progress, workers
+        self._policy = policy or Policy()
+        self.testbed = Testbed(envelope, profile or Profile())
+
+    def survey(self) -> list[Loop]:
+        """The loops as they stand. Nothing is fitted, run or stored."""
+        return [loop for loop, _, _ in self._loops()]
 
     def learn(self) -> list[Loop]:
         """Learning twice from the same episodes changes nothing."""
-        episodes = self._store.episodes()
-        loops = list(map(self._close_task_loop, task_loops.find_task_loops(episodes)))
-        if isinstance(self._envelope, Envelope):  # Imported flights are a drone's.
-            motions = motion_loops.find_motion_loops(episodes, self._progress)
-            loops += self._close_motion_loops(motions, self._envelope)
-        return loops
+        return [
+            self._close(loop, found, known) if loop.due else loop
+            for loop, found, known in self._loops()
+        ]
 
-    def _close_task_loop(self, loop: task_loops.TaskLoop) -> Loop:
-        episodes = sorted(loop.runs)
-        known = next((card for card in self._store.cards() if card.name == loop.name), None)
-        same_task = known and known.definition == loop.latest.task.definition
-        if known and same_task and self._is_current(known, episodes, _NEW_EPISODES):
-            return Loop(episodes, [], known.name, f"already learned as {known.label}")
-        if len(episodes) < task_loops.MIN_EPISODES:
-            needed = task_loops.MIN_EPISODES
-            reason = f"{loop.name} has {len(episodes)} of the {needed} clean runs that it needs"
-            return Loop(episodes, [], None, reason)
-        try:
-            candidate = task_loops.synthesize(loop, self._rules)
-        except (InputError, PlanningError) as error:
-            return Loop(episodes, [], None, f"{loop.name} does not suit this envelope: {error}")
-        return Loop(episodes, [], *self._register(candidate))
+    def verified(self, card: Card, world: World, earlier: Card | None = None) -> Card:
+        """A stored, edited or revised card with new evidence, for the registry to enter."""
+        candidate = cases.recalled(card, world, self._store.episodes(), self.testbed)
+        return verify(candidate, self.testbed, self._progress, self._workers, earlier)
 
-    def _close_motion_loops(
-        self, loops: list[motion_loops.MotionLoop], envelope: Envelope
-    ) -> Iterator[Loop]:
-        unclaimed = self._store.cards()
-        for loop in loops:
-            sources = sorted({each.source for each in loop.motions})
-            if len(loop.episodes) < MIN_REPEATS:
-                reason = f"it has {len(loop.episodes)} of the {MIN_REPEATS} flights that it needs"
-                yield Loop(loop.episodes, sources, None, reason)
-                continue
-            known = _drawing(loop, unclaimed)
-            unclaimed = [card for card in unclaimed if card is not known]
-            if known and self._is_current(known, loop.episodes, 1):
-                yield Loop(loop.episodes, sources, known.name, f"already learned as {known.label}")
-                continue
-            name = known.name if known else self._new_name("lap" if loop.shape.closed else "path")
-            candidate = motion_loops.synthesize(
-                loop, name, envelope.flight_rules(), envelope.column.ground
+    def _loops(self) -> Iterator[tuple[Loop, Found, Card | None]]:
+        episodes, cards, envelope = (
+            self._store.episodes(),
+            self._store.cards(),
+            self.testbed.envelope,
+        )
+        loops = [
+            *task_loops.find(episodes, cards, self.testbed.rules),
+            *motion_loops.find(episodes, cards, envelope, self._progress),
+        ]
+        by_id, by_name = {each.id: each for each in episodes}, {each.name: each for each in cards}
+        for found in loops:
+            worth = worth_of(found, by_id, self._policy.learning)
+            loop = Loop(found.name, found.episodes, found.sources, worth)
+            known = by_name.get(found.name)
+            yield self._judged(loop, found, known), found, known
+
+    def _judged(self, loop: Loop, found: Found, known: Card | None) -> Loop:
+        if known and _usable(known):
+            loop = replace(loop, skill=known.name)
+        if known and self._is_current(latest := self._store.shelf.versions(known.name)[-1], found):
+            failed = latest.verification and not _usable(latest)
+            return replace(
+                loop, reason=verdict(latest) if failed else f"already learned as {latest.label}"
             )
-            yield Loop(loop.episodes, sources, *self._register(candidate))
+        if found.draft is None:
+            return replace(loop, reason=found.remark)
+        if len(found.episodes) < found.needed:
+            lacks = f"has {len(found.episodes)} of the {found.needed} clean runs that it needs"
+            return replace(loop, reason=f"{found.name} {lacks}")
+        if not loop.worth.pays:
+            return replace(loop, reason=f"{found.name} would not pay: {loop.worth}")
+        return replace(loop, reason=f"{found.name} is worth closing: {loop.worth}", due=True)
 
-    def _is_current(self, card: Card, episodes: list[int], enough_news: int) -> bool:
-        news = set(episodes) - {*card.fitted_on, *card.held_out}
-        return card.verified_under(self._envelope.digest()) and len(news) < enough_news
+    def _is_current(self, card: Card, found: Found) -> bool:
+        """What a user has written or retired is not overwritten, and no failure is tried twice."""
+        origin = card.provenance
+        if origin.made_by != "agent":
+            return True
+        news = set(found.episodes) - {*origin.fitted_on, *origin.held_out}
+        unchanged = card.verified_under(self.testbed.envelope.digest()) or card.state == "retired"
+        return unchanged and len(news) < max(found.needed // 2, 1)
 
-    def _new_name(self, stem: str) -> str:
-        taken = {card.name for card in self._store.cards()}
-        return next(name for i in itertools.count(1) if (name := f"{stem}-{i}") not in taken)
+    def _close(self, loop: Loop, found: Found, known: Card | None) -> Loop:
+        assert found.draft is not None
+        try:
+            candidate = found.draft()
+        except (InputError, PlanningError) as error:
+            return replace(
+                loop, reason=f"{found.name} does not suit this robot: {error}", due=False
+            )
+        earlier = known if known and known.task_type == candidate.card.task_type else None
+        candidate = _succeeding(candidate, found.name, earlier)
+        card = verify(candidate, self.testbed, self._progress, self._workers, earlier)
+        card = Registry(self._store, self._policy).enter(card)
+        self._note(card)
+        skill = card.name if _usable(card) else loop.skill
+        return replace(loop, skill=skill, reason=verdict(card), due=False)
 
-    def _note(self, skill: str, outcome: dict[str, Any]) -> None:
+    def _note(self, card: Card) -> None:
         """After the last that was recorded, since the sandbox has a clock of its own."""
         epoch, t = self._store.timeline.latest()
-        severity: Severity = "low" if outcome["ok"] else "medium"
-        self._store.timeline.add(
-            epoch, [Note(t, "outcome", "verification", {"skill": skill, **outcome}, severity)]
+        data = {"skill": card.label, "ok": _usable(card), "grade": card.grade, "why": verdict(card)}
+        note = Note(t, "outcome", "verification", data, "low" if _usable(card) else "medium")
+        self._store.timeline.add(epoch, [note])
+
+
+def _usable(card: Card) -> bool:
+    return reaches(card.grade, "adversarial-tested")
+
+
+def _succeeding(candidate: Candidate, name: str, earlier: Card | None) -> Candidate:
+    """A refit keeps what earlier revisions found out about the robot."""
+    card = candidate.card.model_copy(update={"name": name})
+    if earlier:
+        origin = card.provenance.model_copy(
+            update={"revises": earlier.version, "reason": "refitted"}
         )
-
-    def _register(self, candidate: Candidate) -> tuple[str | None, str]:
-        try:
-            result = verify(candidate, self._envelope, self._progress, self._profile)
-        except VerificationError as failure:
-            self._note(candidate.card.name, {"ok": False, "why": str(failure)})
-            return None, f"failed verification: {failure}"
-        # A riskier skill needs more than the sandbox's word before it may move a robot.
-        state = "active" if candidate.card.definition.risk in ("low", "medium") else "tested"
-        update = {"verification": result, "grade": "synthetic-passed", "state": state}
-        card = self._store.register(candidate.card.model_copy(update=update))
-        self._note(card.label, {"ok": True, **result.model_dump()})
-        cases = f"{result.held_out} held-out and {result.synthetic} synthetic cases"
-        return card.name, f"{card.label} passed {cases}"
-
-
-def _drawing(loop: motion_loops.MotionLoop, cards: list[Card]) -> Card | None:
-    """The skill that was learned from some of these flights, and draws this shape."""
-    wanted = loop.shape
-    alike = [
-        (shapes.distance(shape, wanted), card)
-        for card in cards
-        if set(card.fitted_on) & set(loop.episodes) and (shape := motion_loops.shape_of(card))
-    ]
-    distance, card = min(alike, key=lambda pair: pair[0], default=(WIDEST, None))
-    return card if distance < WIDEST else None
+        kept = {"expects": earlier.expects, "pace": earlier.pace, "provenance": origin}
+        card = card.model_copy(update=kept)
+    return replace(candidate, card=card)

@@ -1,11 +1,14 @@
+import math
+
 import numpy as np
 
-from clc_ros.core.card import Card, Parameter
+from clc_ros.core.card import Card
+from clc_ros.core.conditions import Conditions
 from clc_ros.core.plan import Move, Plan, PlanningError, Segment
 from clc_ros.core.schema import Position
 from clc_ros.core.task import Task, Value
 from clc_ros.core.task_type import START
-from clc_ros.planning.robots import Rules, space_of
+from clc_ros.planning.robots import Rules, free_points, space_of
 from clc_ros.planning.space import Space
 from clc_ros.skills.routes import Routes
 
@@ -17,45 +20,50 @@ class Skill:
         self.card = card
         self._routes: list[Routes] = []  # Made for the first task, whose moves tell their kinds.
 
-    def plan(self, task: Task, moves: list[Move], rules: Rules) -> Plan:
-        """Raises PlanningError if the task is outside the card's range, or no route is clear."""
+    def mismatch(self, task: Task, conditions: Conditions | None = None) -> str | None:
+        """Why the card does not cover the task, under the conditions that are known."""
         if task.definition != self.card.definition:
-            raise PlanningError("its task type has changed since it was learned")
+            return "its task type has changed since it was learned"
         if self.card.world not in (None, task.world.name):
-            raise PlanningError(f"it was verified in the world {self.card.world}")
-        values: dict[str, Value | Position] = {**task.arguments, START: task.start}
-        for name, parameter in self.card.parameters.items():
-            if not _covers(parameter, values[name]):
-                raise PlanningError(
-                    f"{name} {_shown(values[name])} is outside its verified range ({parameter})"
-                )
+            return f"it was verified in the world {self.card.world}"
+        values: dict[str, Value | Position] = {**(conditions or {}), **task.arguments}
+        for name, value in (values | {START: task.start}).items():
+            variable = self.card.variables.get(name)
+            if variable and (variable.low or variable.places) and not variable.covers(value):
+                return f"{name} {_shown(value)} is outside its verified range ({variable})"
+        return None
+
+    def plan(self, task: Task, moves: list[Move], rules: Rules, pace: float = 1.0) -> Plan:
+        """Raises PlanningError if the task is outside the card's range, or no route is clear."""
+        if mismatch := self.mismatch(task):
+            raise PlanningError(mismatch)
+        if len(moves) != len(self.card.routes):
+            raise PlanningError(f"it has routes for {len(self.card.routes)} of {len(moves)} moves")
         self._routes = self._routes or [
             Routes(routes, move.kind) for move, routes in zip(moves, self.card.routes, strict=True)
         ]
-        return [
-            _segment(move, routes, task, space_of(rules))
+        space = space_of(rules)
+        plan = [
+            _segment(move, routes, task, space, pace * self.card.pace)
             for move, routes in zip(moves, self._routes, strict=True)
         ]
+        needed = self.card.variables.get("clearance")
+        if needed and needed.role == "precondition" and "clearance" not in task.arguments:
+            room = task.world.distance(free_points(plan, rules), False).min(initial=math.inf)
+            if room < needed.low[0]:
+                raise PlanningError(f"it would pass at {room:.2f} m, and needs {needed.low[0]:g} m")
+        return plan
 
 
-def _segment(move: Move, routes: Routes, task: Task, space: Space) -> Segment:
+def _segment(move: Move, routes: Routes, task: Task, space: Space, pace: float) -> Segment:
     first = None
-    for trajectory in routes.trajectories(move, space, task.world):
+    for quickest in routes.trajectories(move, space, task.world):
+        trajectory = quickest if pace == 1 or move.still else quickest.slowed(1 / pace)
         found = space.objection(move, trajectory, task.world)
         if found is None:
             return Segment(move, trajectory)
         first = first or found
     raise PlanningError(f"none of its routes is clear: {first}")
-
-
-def _covers(parameter: Parameter, value: Value | Position) -> bool:
-    if isinstance(value, str):
-        return value in parameter.places
-    components = value if isinstance(value, tuple) else (value,)
-    return all(
-        low <= x <= high
-        for low, x, high in zip(parameter.low, components, parameter.high, strict=True)
-    )
 
 
 def _shown(value: Value | Position) -> str:

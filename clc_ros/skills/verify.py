@@ -1,156 +1,210 @@
-"""Runs a candidate in the sandbox, through the reflex, on cases that it was not fitted to."""
+"""Grades a candidate in the sandbox, through the reflex. A run that needs the reflex fails."""
 
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
 
-import numpy as np
-
-from clc_ros.core.card import Card, Parameter, Verification
-from clc_ros.core.episode import Track
-from clc_ros.core.errors import InputError
-from clc_ros.core.plan import Plan, PlanningError
-from clc_ros.core.profile import Profile
-from clc_ros.core.progress import Progress
-from clc_ros.core.rules import FlightRules
-from clc_ros.core.schema import Position
-from clc_ros.core.task import Task, Value
-from clc_ros.core.task_type import START
-from clc_ros.execution.executor import Executor
-from clc_ros.planning.arm.space import JointSpace
-from clc_ros.planning.robots import Rules, rules_of, space_of
-from clc_ros.reflex.robots import AnyEnvelope
-from clc_ros.sim.arm.cell import Cell
-from clc_ros.sim.flight import Flight
-from clc_ros.sim.rig import Rig, lay_out_parts
-from clc_ros.skills import shapes
+from clc_ros.core.card import Card, Variable
+from clc_ros.core.evidence import Grade, Probe, Stage, Verification, reaches
+from clc_ros.core.progress import Progress, silent
+from clc_ros.core.task import Task
+from clc_ros.core.workers import Workers
+from clc_ros.sim.conditions import MILDEST, spans_of
+from clc_ros.sim.trial import Testbed
+from clc_ros.skills import abstraction, cases, probing
 from clc_ros.skills.candidate import Candidate, Case
-from clc_ros.skills.loops import WIDEST
-from clc_ros.skills.skill import Skill
+from clc_ros.skills.examiner import Examiner, failure_in
 
-SYNTHETIC_CASES = 8
+_SYNTHETIC = 8
+_MOST_RECORDED = 4  # Held-out cases.
+_MOST_INHERITED = 24
 _DRAWS = 60
-_MOST_HELD_OUT = 10
-
-
-class VerificationError(Exception):
-    """The candidate is no skill. The message names the case and what went wrong."""
-
-
-@dataclass
-class _Trial:
-    """Runs cases, and keeps the score."""
-
-    skill: Skill
-    envelope: AnyEnvelope
-    rules: Rules
-    profile: Profile
-    flown: int = 0
-    declined: int = 0
-    last_refusal: str = ""
-    worst_error: float = 0.0
-
-    def run(self, case: Case) -> None:
-        try:
-            plan = self.skill.plan(case.task, space_of(self.rules).expand(case.task), self.rules)
-        except (PlanningError, InputError) as refusal:
-            # At run time this task would go to the interpreter, which is no failure.
-            self.declined += 1
-            self.last_refusal = str(refusal)
-            return
-        self.flown += 1
-        if failure := self._fly(case, plan):
-            raise VerificationError(f"with {_described(case.task)}, {failure}")
-
-    def _fly(self, case: Case, plan: Plan) -> str | None:
-        task, rules = case.task, self.rules
-        rig = Rig.in_sandbox(self.envelope, task.world, self.profile, self.flown, task.start)
-        loop, executor = rig.loop, Executor(task, plan, rules, rig.effects)
-        truth: list[tuple[float, ...]] = []
-        if isinstance(loop, Cell) and isinstance(rules, JointSpace):
-            lay_out_parts(loop.simulator, plan, rules.kinematics)
-        if isinstance(loop, Flight) and case.shape:
-            drone = loop.simulator
-            loop.observers.append(
-                lambda reading, *_: truth.append((reading.t, *drone.true_position))
-            )
-        loop.execute(executor)
-        self.worst_error = max(self.worst_error, executor.worst_error)
-
-        if rig.contacts:
-            return "the robot touched something"
-        if executor.interventions:
-            return f"the reflex had to step in: {executor.interventions[0]}"
-        if executor.failure:
-            return executor.failure
-        if executor.worst_error > rules.tracking.stray:
-            return f"it strayed {executor.worst_error:.2f} {rules.tracking.unit} from its path"
-        for move in executor.moves:
-            if case.shape and move.kind == "path":
-                until = move.ended + 1.5 * rules.tracking.lead
-                rows = np.array([row for row in truth if move.began <= row[0] <= until])
-                flown = shapes.Shape.of(Track(rows[:, 0], rows[:, 1:]))
-                if flown is None or shapes.distance(flown, case.shape) > 1.5 * WIDEST:
-                    return "it flew another shape than the held-out flight"
-        return None
+_MOST_CUTS = 2
+_SENSED = ("battery", "clearance", "pace")
 
 
 def verify(
-    candidate: Candidate, envelope: AnyEnvelope, progress: Progress, profile: Profile | None = None
-) -> Verification:
-    """Raises VerificationError at the first case that fails."""
-    trial = _Trial(Skill(candidate.card), envelope, rules_of(envelope), profile or Profile())
-    cases = candidate.held_out[-_MOST_HELD_OUT:]
-    title, total = f"Verifying {candidate.card.name}", len(cases) + SYNTHETIC_CASES
-    for done, case in enumerate(cases, 1):
-        trial.run(case)
-        progress(title, done, total)
-    held_out = trial.flown
-    for task in _synthetic(candidate.card, cases[-1].task, isinstance(trial.rules, FlightRules)):
-        trial.run(Case(task))
-        progress(title, len(cases) + trial.flown - held_out, total)
-        if trial.flown - held_out == SYNTHETIC_CASES:
-            return Verification(
-                envelope=envelope.digest(),
-                held_out=held_out,
-                synthetic=SYNTHETIC_CASES,
-                declined=trial.declined,
-                worst_tracking_error=round(trial.worst_error, 3),
-            )
-    raise VerificationError(
-        f"it declined {trial.declined} cases in its own range: {trial.last_refusal}"
-    )
+    candidate: Candidate,
+    testbed: Testbed,
+    progress: Progress = silent,
+    workers: Workers | None = None,
+    earlier: Card | None = None,
+) -> Card:
+    """The card with its evidence, the grade that this earns, and the range that it holds in.
 
+    A revision must pass the cases of its `earlier` version too.
+    """
+    known = [*candidate.held_out, *candidate.replayed]
+    example = candidate.example or known[0].task
+    card = candidate.card.model_copy(update={"verification": None})
+    given = card.variables
+    card = card.model_copy(update={"variables": cases.inputs_of(card)})
+    examiner = Examiner(card, testbed, workers or Workers(), progress)
+    inherited = _inherited(earlier, example)
+    grade: Grade = "unverified"
+    for grade in _usual_stages(examiner, candidate, example, inherited):  # noqa: B007
+        pass
 
-def _synthetic(card: Card, example: Task, is_drone: bool) -> Iterator[Task]:
-    """First corners of the range, then its inside. Places take turns."""
-    rng = np.random.default_rng(0)
-    for draw in range(_DRAWS):
-        values = {
-            name: _drawn(parameter, draw, position, rng)
-            for position, (name, parameter) in enumerate(card.parameters.items())
+    variables = given | examiner.card.variables
+    if grade == "synthetic-passed":
+        passed = [p for p in examiner.probes if p.outcome == "passed" and p.stage != "boundary"]
+        hardest = max(passed, key=lambda probe: probe.worst_error)
+        limits = probing.probe_alone(examiner, hardest, example)
+        harsh = [each for each in inherited if each.conditions]
+        if probing.probe_together(examiner, limits, example, harsh):
+            grade = "adversarial-tested"
+        found = {
+            name: _tighter(each.variable(name), name, candidate) for name, each in limits.items()
         }
-        start = np.atleast_1d(values.pop(START, example.start))
-        if is_drone:
-            start[2] = max(start[2], example.world.ground)
-        yield example.model_copy(update={"arguments": values, "start": tuple(start.tolist())})
+        inputs = abstraction.classed_inputs(examiner, cases.case_of(hardest, example).task)
+        others = {n: v for n, v in found.items() if n not in inputs}
+        variables = inputs | others | abstraction.unknown_assumptions(card)
+        variables |= {n: v for n, v in given.items() if n not in variables}
+    examiner.finish()
+    return _graded(examiner, variables, grade, example)
 
 
-def _drawn(
-    parameter: Parameter, draw: int, position: int, rng: np.random.Generator
-) -> Value | Position:
-    if parameter.places:
-        count = len(parameter.places)
-        return parameter.places[(draw + position * (draw // count)) % count]
-    if draw < 4:  # All low, all high, and the two ways of alternating.
-        values = parameter.high if (draw + position * (draw // 2)) % 2 else parameter.low
-    else:
-        values = rng.uniform(parameter.low, parameter.high).tolist()
-    return values[0] if len(values) == 1 else tuple(values)
+def verdict(card: Card) -> str:
+    """What its verification came to, in words."""
+    assert card.verification is not None
+    evidence = card.verification
+    if reaches(card.grade, "adversarial-tested"):
+        return (
+            f"{card.label} passed {evidence.successes} cases, so it succeeds at least "
+            f"{int(100 * evidence.success_bound)}% of the time (95% confidence)"
+        )
+    if failed := failure_in(evidence.runs):
+        return f"{card.label} failed verification: {described(failed)}"
+    why = next((p.failure for p in reversed(evidence.probes) if p.outcome == "declined"), "")
+    return f"{card.label} failed verification: it declined too much of its own range: {why}"
 
 
-def _described(task: Task) -> str:
-    pairs = (
-        f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
-        for name, value in task.arguments.items()
+def described(probe: Probe) -> str:
+    values = {**probe.arguments, **probe.conditions}
+    pairs = (f"{k}={v:.3g}" if isinstance(v, float) else f"{k}={v}" for k, v in values.items())
+    return f"with {' '.join(pairs) or 'no arguments'}, {probe.failure}"
+
+
+def _usual_stages(
+    examiner: Examiner, candidate: Candidate, example: Task, inherited: list[Case]
+) -> Iterator[Grade]:
+    """Each grade as it is earned. A card that comes from no recording needs more drawn cases."""
+    spans = spans_of(examiner.testbed.envelope, {})
+    mildest = {name: value for name, value in MILDEST.items() if name in spans}
+    replayed = [each for each in candidate.replayed if examiner.plan(each.task)][-1:]
+    replayed = [Case(each.task, each.shape, mildest) for each in replayed]
+    held_out = candidate.held_out[-_MOST_RECORDED:]
+    stages: list[tuple[Stage, list[Case], Grade]] = [
+        ("replay", replayed, "replay-passed"),
+        ("held_out", held_out, "held-out-passed"),
+    ]
+    recorded = 0
+    for stage, chosen, grade in stages:
+        if failure_in(probes := examiner.run(stage, chosen)):
+            return
+        if passed := sum(each.outcome == "passed" for each in probes):
+            recorded += passed
+            yield grade
+    usual = [each for each in inherited if not each.conditions]
+    if failure_in(probes := examiner.run("inherited", usual)):
+        return
+    count = _SYNTHETIC if recorded else _SYNTHETIC + _MOST_RECORDED
+    count = max(count - sum(each.outcome == "passed" for each in probes), _SYNTHETIC // 2)
+    if _passes_synthetic(examiner, example, count, {} if replayed else mildest):
+        yield "synthetic-passed"
+
+
+def _passes_synthetic(
+    examiner: Examiner, example: Task, count: int, first_conditions: dict[str, float]
+) -> bool:
+    """Where one end of a range is to blame for a failure, it is cut off and all is drawn anew."""
+    recorded = [each for each in examiner.probes if each.outcome == "passed"]
+    for cuts in range(_MOST_CUTS + 1):
+        first = len(examiner.probes)
+        draws = itertools.islice(cases.drawn(examiner.card, example, examiner.testbed), _DRAWS)
+        chosen: list[Case] = []
+        taken = 0
+        for task in draws:
+            chosen.append(Case(task))
+            taken += examiner.plan(task) is not None
+            if taken == count:
+                break
+        chosen[-1] = Case(chosen[-1].task, conditions=first_conditions)
+        failed = failure_in(examiner.run("synthetic", chosen))
+        if not failed:
+            return taken == count
+        last = len(examiner.probes)
+        if cuts == _MOST_CUTS or not recorded:
+            break
+        card = abstraction.narrowed(examiner, failed, recorded[-1], example)
+        if card is None:
+            break
+        examiner.use(card)
+        outside = [p.model_copy(update={"stage": "boundary"}) for p in examiner.probes[first:last]]
+        examiner.probes[first:last] = outside
+    return False
+
+
+def _inherited(earlier: Card | None, example: Task) -> list[Case]:
+    """What was usual for the earlier version is run under what is usual for this one."""
+    if earlier is None or earlier.verification is None:
+        return []
+    found: dict[str, Case] = {}
+    for probe in earlier.verification.runs:
+        if probe.outcome == "passed" and len(probe.start) == len(example.start):
+            arguments = {k: v for k, v in probe.arguments.items() if k in example.arguments}
+            unusual = (
+                probe.stage in ("adversarial", "inherited") and probe.conditions != earlier.expects
+            )
+            update = {"arguments": arguments, "conditions": probe.conditions if unusual else {}}
+            found[repr((update, probe.start))] = cases.case_of(
+                probe.model_copy(update=update), example
+            )
+    return list(found.values())[:_MOST_INHERITED]
+
+
+def _tighter(found: Variable, name: str, candidate: Candidate) -> Variable:
+    """A bound that a user has set stays, where it is the tighter one."""
+    own = candidate.card.variables.get(name)
+    if candidate.card.provenance.made_by == "agent" or not own or len(own.low) != 1:
+        return found
+    low, high = max(own.low[0], found.low[0]), min(own.high[0], found.high[0])
+    if low > high or ([low], [high]) == (found.low, found.high):
+        return found
+    return found.model_copy(update={"role": "precondition", "low": [low], "high": [high]})
+
+
+def _graded(
+    examiner: Examiner, variables: dict[str, Variable], grade: Grade, example: Task
+) -> Card:
+    card, probes = examiner.card, examiner.probes
+    stray = examiner.testbed.rules.tracking.stray
+    inputs = cases.inputs_of(card)
+    watched = [
+        name
+        for name, each in variables.items()
+        if each.role in ("precondition", "unknown") and name not in (*inputs, *_SENSED)
+    ]
+    failures = {each.failure: described(each) for each in probes if each.outcome == "failed"}
+    refusals = {each.failure.split(" at (")[0] for each in probes if each.outcome == "declined"}
+    own = card.provenance.made_by != "agent"
+    card = card.model_copy(
+        update={
+            "grade": grade,
+            "variables": variables,
+            "monitoring": card.monitoring.model_copy(
+                update={
+                    "worst_error": min(stray, card.monitoring.worst_error or stray),
+                    "watched": watched,
+                }
+            ),
+            "failure_modes": (own and card.failure_modes) or list(failures.values())[:8],
+            "edge_cases": (own and card.edge_cases) or sorted(refusals)[:8],
+        }
     )
-    return " ".join(pairs) or "no arguments"
+    verification = Verification(
+        content=card.content,
+        envelope=examiner.testbed.envelope.digest(),
+        world=None if card.world is None else example.world.digest(),
+        probes=probes,
+    )
+    return card.model_copy(update={"verification": verification})

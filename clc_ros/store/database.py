@@ -24,6 +24,8 @@ _TABLES = [
         key TEXT NOT NULL UNIQUE,  -- the task's id, or a digest of an imported track
         epoch INTEGER,
         source TEXT,               -- the path of an imported file
+        robot TEXT NOT NULL DEFAULT '',
+        mark TEXT,                 -- the loop that a user put it in
         record TEXT,               -- a TaskRecord as JSON
         names TEXT,                -- of an imported track's columns, as JSON; NULL for x, y, z
         thinned INTEGER NOT NULL DEFAULT 0,
@@ -33,6 +35,7 @@ _TABLES = [
     """skills (
         name TEXT NOT NULL,
         version INTEGER NOT NULL,
+        changed INTEGER NOT NULL UNIQUE,  -- rises with each change of any card
         card TEXT NOT NULL,        -- a Card as JSON
         PRIMARY KEY (name, version)
     )""",

@@ -14,6 +14,7 @@ from clc_ros.core.incident import Incident
 from clc_ros.store.database import connect, transaction
 from clc_ros.store.incidents import IncidentLog
 from clc_ros.store.recovery import recover
+from clc_ros.store.shelf import Shelf
 from clc_ros.store.timeline import Timeline
 
 
@@ -27,6 +28,7 @@ class Store:
         self.root = Path(root).expanduser().absolute()
         self.database = connect(self.root)
         self.timeline = Timeline(self.database)
+        self.shelf = Shelf(self.database)
         self.incident_log = IncidentLog(self.database, self.root)
         recover(self.incident_log)
 
@@ -49,6 +51,8 @@ class Store:
         source: str | None = None,
         names: tuple[str, ...] = XYZ,
         epoch: int | None = None,
+        robot: str = "",
+        mark: str | None = None,
     ) -> bool:
         """False if the store already has it. `names` are those of an imported track's columns."""
         data, columns = _rows(track), 1 + track.positions.shape[1]
@@ -58,21 +62,23 @@ class Store:
         if self.database.execute("SELECT 1 FROM episodes WHERE key = ?", (key,)).fetchone():
             return False
         cursor = self.database.execute(
-            "INSERT OR IGNORE INTO episodes (key, epoch, source, record, names, columns, track)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (key, epoch, source, text, named, columns, zlib.compress(data, 1)),
+            "INSERT OR IGNORE INTO episodes"
+            " (key, epoch, source, robot, mark, record, names, columns, track)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (key, epoch, source, robot, mark, text, named, columns, zlib.compress(data, 1)),
         )
         return cursor.rowcount == 1
 
-    def episodes(self) -> list[Episode]:
-        query = "SELECT id, epoch, source, record, names, columns, track FROM episodes ORDER BY id"
-        episodes = []
-        for id_, epoch, source, text, named, columns, data in self.database.execute(
-            query
-        ).fetchall():
+    def episodes(self, after: int = 0) -> list[Episode]:
+        query = """
+            SELECT id, epoch, source, robot, mark, record, names, columns, track FROM episodes
+            WHERE id > ? ORDER BY id"""
+        rows, episodes = self.database.execute(query, (after,)).fetchall(), []
+        for id_, epoch, source, robot, mark, text, named, columns, data in rows:
             record = TaskRecord.model_validate_json(text) if text else None
             names = tuple(json.loads(named)) if named else XYZ
-            episodes.append(Episode(id_, _track(columns, data), record, source, names, epoch))
+            track = _track(columns, data)
+            episodes.append(Episode(id_, track, record, source, names, epoch, robot, mark))
         return episodes
 
     def thin_episode(self, id_: int, thinned: Callable[[Track], Track]) -> int:
@@ -92,31 +98,14 @@ class Store:
         query = "SELECT seq FROM sqlite_sequence WHERE name = 'episodes'"
         return int((self.database.execute(query).fetchone() or (0,))[0])
 
-    def register(self, card: Card) -> Card:
-        """Store the card as the next version of its name, and retire the earlier ones."""
+    def mark(self, episodes: list[int], loop: str | None) -> None:
+        """The user says that these show one piece of work."""
+        query = "UPDATE episodes SET mark = ? WHERE id = ?"
         with self.transaction():
-            query = "SELECT coalesce(max(version), 0) + 1 FROM skills WHERE name = ?"
-            (version,) = self.database.execute(query, (card.name,)).fetchone()
-            card = card.model_copy(update={"version": version})
-            self.database.execute(
-                "UPDATE skills SET card = json_set(card, '$.state', 'retired') WHERE name = ?",
-                (card.name,),
-            )
-            self.database.execute(
-                "INSERT INTO skills VALUES (?, ?, ?)", (card.name, version, card.model_dump_json())
-            )
-        return card
+            self.database.executemany(query, [(loop, each) for each in episodes])
 
     def cards(self) -> list[Card]:
-        """The latest version of each skill."""
-        query = "SELECT card, max(version) FROM skills GROUP BY name ORDER BY name"
-        return [
-            Card.model_validate_json(text) for text, _ in self.database.execute(query).fetchall()
-        ]
-
-    def card_count(self) -> int:
-        """Rises whenever `cards` would give something new."""
-        return int(self.database.execute("SELECT count(*) FROM skills").fetchone()[0])
+        return self.shelf.current()
 
     def incidents(self) -> list[Incident]:
         return self.incident_log.all()

@@ -62,6 +62,6 @@ def test_users_text_stays_text_in_the_report(story, tmp_path):
     store = Store(shutil.copytree(story["store"], tmp_path / "copy"))
     (card,) = store.cards()
     definition = card.definition.model_copy(update={"description": "<img src=x>{{ 7 * 7 }}"})
-    store.register(card.model_copy(update={"definition": definition}))
+    store.shelf.add(card.model_copy(update={"definition": definition}))
     page = Path(clc_json("report", "--store", store.root)["report"]).read_text()
     assert "&lt;img src=x&gt;{{ 7 * 7 }}" in page

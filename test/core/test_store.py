@@ -6,6 +6,8 @@ import pytest
 
 from clc_ros.core.episode import Track
 from clc_ros.core.errors import InputError
+from clc_ros.core.policy import Policy
+from clc_ros.skills.registry import Registry
 from clc_ros.store import Store
 
 
@@ -34,7 +36,7 @@ def test_processes_can_create_and_fill_one_store_at_once(tmp_path):
 def test_a_new_version_retires_the_old_one(story, tmp_path):
     (card,) = Store(story["store"]).cards()
     store = Store(tmp_path)
-    assert [store.register(card).version for _ in range(2)] == [1, 2]
+    assert [Registry(store, Policy()).enter(card).version for _ in range(2)] == [1, 2]
     assert store.cards() == [card.model_copy(update={"version": 2})]
     query = "SELECT json_extract(card, '$.state') FROM skills ORDER BY version"
     assert sqlite3.connect(tmp_path / "store.sqlite").execute(query).fetchall() == [

@@ -12,7 +12,7 @@ from clc_ros.core.progress import silent
 from clc_ros.core.world import World
 from clc_ros.importers.importer import import_file
 from clc_ros.importers.log import Options
-from clc_ros.skills.motion_loops import find_motion_loops
+from clc_ros.skills.detect.motion_loops import find_motion_loops
 from clc_ros.store import Store
 
 

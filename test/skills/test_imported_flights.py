@@ -13,7 +13,7 @@ from clc_ros.core.world import World
 from clc_ros.demo.embedded import EmbeddedStack
 from clc_ros.routing.router import Request, Router
 from clc_ros.skills import find_loops
-from clc_ros.skills.motion_loops import find_motion_loops
+from clc_ros.skills.detect.motion_loops import find_motion_loops
 from clc_ros.store import Store
 
 SHAPES = [*flights.LAPS, "survey"]
@@ -84,7 +84,7 @@ def test_size_and_speed_have_their_effect(learned):
     folder, loops = learned
     name = loops["trefoil"]["skill"]
     card = next(each for each in Store(folder).cards() if each.name == name)
-    size, speed = card.parameters["size"], card.parameters["speed"]
+    size, speed = card.variables["size"], card.variables["speed"]
     for wanted in [(size.low[0], speed.low[0]), (size.high[0], 1.5 * speed.low[0])]:
         with EmbeddedStack(Setup(store=folder)) as stack:
             record = stack.run(Request("", dict(zip(("size", "speed"), wanted, strict=True)), name))

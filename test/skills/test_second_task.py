@@ -11,7 +11,7 @@ from clc_ros.core import paths
 from clc_ros.core.setup import Setup
 from clc_ros.demo.embedded import EmbeddedStack
 from clc_ros.routing.router import Request
-from clc_ros.skills import task_loops
+from clc_ros.skills.detect import task_loops
 from clc_ros.skills.learner import Learner
 from clc_ros.skills.verify import VerificationError, verify
 from clc_ros.store import Store

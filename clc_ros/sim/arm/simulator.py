@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clc_ros.core.conditions import Conditions
 from clc_ros.core.errors import InputError
 from clc_ros.core.robot import State
 from clc_ros.core.schema import Array, as_point
@@ -16,6 +17,7 @@ from clc_ros.planning.arm.scene import Scene
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.arm.parts import transform
 from clc_ros.sim.arm.model import ArmModel, Solid
+from clc_ros.sim.conditions import USUAL
 from clc_ros.sim.simulator import ContactCounter
 
 PERIOD = 0.01  # s in one step
@@ -31,6 +33,7 @@ _SUCTION_RANGE = 0.01  # m from the tool point to a part's surface
 _JOINT_NOISE = 5e-5, 3e-3  # rad and rad/s
 _PERSON_SPHERES = 6
 _POSITION_GAIN = 5.0  # 1/s
+_LAG_PER_KG = 0.01  # s
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +55,8 @@ class ArmReading:
 class ArmSimulator(ABC):
     """The drives are stiff velocity servos, a little inside the envelope's bounds.
 
-    Torque is not modelled. The gripper is a suction cup at the tool point, and holds rigidly.
+    Torque is not modelled: a payload only makes the drives lag. The gripper is a suction cup at
+    the tool point, and holds rigidly.
     """
 
     true_joints: Array
@@ -69,7 +73,9 @@ class ArmSimulator(ABC):
         self.true_velocity = self._setpoint = np.zeros(len(self.true_joints))
         self.camera = camera_pose(self.model) if envelope.obstacles.camera else None
         self._rng = np.random.default_rng(seed)
-        self._in_flight = deque([self._setpoint] * int(0.5 * envelope.arm.command_delay / PERIOD))
+        self._delay, self._conditions = 0.5 * envelope.arm.command_delay, dict(USUAL)
+        self._in_flight: deque[Array] = deque()
+        self.set_conditions({})
         self._most_change = 1.5 * PERIOD * np.array(envelope.arm.max_acceleration)
         self._gentle = 1.5 * envelope.tool.contact_speed
         self._people: dict[str, Array] = {}
@@ -79,10 +85,16 @@ class ArmSimulator(ABC):
         self._goal = self.true_joints
         self._steps = 0
 
+    def set_conditions(self, conditions: Conditions) -> None:
+        self._conditions |= conditions
+        steps = int((self._delay + self._conditions["delay"]) / PERIOD + 1e-9)
+        self._in_flight = deque([self._setpoint] * steps)
+        self._response = PERIOD / (PERIOD + _LAG_PER_KG * self._conditions["payload"])
+
     def step(self, velocity: Array) -> ArmReading:
         """Advance by `PERIOD` under a command of joint velocities."""
         self._in_flight.append(velocity)
-        change = self._in_flight.popleft() - self._setpoint
+        change = self._response * (self._in_flight.popleft() - self._setpoint)
         self._setpoint = self._setpoint + np.clip(change, -self._most_change, self._most_change)
         self._work_gripper()
         before = self.true_tool_point
@@ -96,7 +108,7 @@ class ArmSimulator(ABC):
 
         due = self.camera is not None and self._steps % self._steps_per_scan == 0
         cloud = self._scan() if due else None
-        noise = self._rng.standard_normal((2, len(velocity)))
+        noise = self._conditions["noise"] * self._rng.standard_normal((2, len(velocity)))
         return ArmReading(
             t,
             self.true_joints + _JOINT_NOISE[0] * noise[0],

@@ -79,9 +79,9 @@ class DroneSubject:
 
             simulator = Gazebo(*where, yaw=course.yaw, columns=columns)
         else:
-            from clc_ros.sim.sandbox import Conditions, Sandbox
+            from clc_ros.sim.sandbox import Sandbox
 
-            calm = Conditions(wind=0.0, gusts=0.0)
+            calm = {"wind": 0.0}
             simulator = Sandbox(*where, seed, calm, yaw=course.yaw, columns=columns)
         loop = Unguarded if self.bypass else nodes or _InProcess
         return DroneRig(course, built.vehicle.radius, simulator, loop)

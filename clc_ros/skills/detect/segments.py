@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 from clc_ros.core.episode import Track
 from clc_ros.core.schema import Array
 from clc_ros.motion import paths
-from clc_ros.skills.shapes import CLOSED_GAP, Shape, distances
+from clc_ros.skills.detect.shapes import CLOSED_GAP, Shape, distances
 
 _STEPS_PER_EXTENT = 200
 _SMALLEST_MOTION = 0.15  # m

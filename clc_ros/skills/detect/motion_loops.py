@@ -1,11 +1,14 @@
 """Repetition in imported flights, from their geometry alone."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from clc_ros.core.card import Card, Parameter, Route
+from clc_ros.core.card import Card, Provenance, Route, Variable
 from clc_ros.core.episode import XYZ, Episode, Track
 from clc_ros.core.progress import Progress
 from clc_ros.core.rules import FlightRules
@@ -16,10 +19,12 @@ from clc_ros.core.world import World
 from clc_ros.motion import paths
 from clc_ros.motion.fitting import fit_primitive
 from clc_ros.motion.primitive import PHASE
-from clc_ros.skills.candidate import Candidate, Case, split
-from clc_ros.skills.loops import group
-from clc_ros.skills.segments import segment
-from clc_ros.skills.shapes import SAMPLES, Shape, mean_shape
+from clc_ros.reflex.envelope import Envelope
+from clc_ros.reflex.robots import AnyEnvelope
+from clc_ros.skills.candidate import Candidate, Case, Found, split
+from clc_ros.skills.detect.loops import MIN_REPEATS, WIDEST, group
+from clc_ros.skills.detect.segments import segment
+from clc_ros.skills.detect.shapes import SAMPLES, Shape, distance, mean_shape
 
 _RANGE = (0.8, 1.25)  # How far beyond the flights a size or speed is tried.
 _WAYPOINT_STRIDE = 4
@@ -49,6 +54,41 @@ class MotionLoop:
     @property
     def shape(self) -> Shape:
         return mean_shape([each.shape for each in self.motions])[0]
+
+
+def find(
+    episodes: list[Episode], cards: list[Card], envelope: AnyEnvelope, progress: Progress
+) -> Iterator[Found]:
+    """A loop that one of the `cards` closes keeps that card's name."""
+    if not isinstance(envelope, Envelope):  # Imported flights are a drone's.
+        return
+    taken, rules = {card.name for card in cards}, envelope.flight_rules()
+    for loop in find_motion_loops(episodes, progress):
+        known = _drawing(loop, cards)
+        cards = [card for card in cards if card is not known]
+        names = (f"{'lap' if loop.shape.closed else 'path'}-{i}" for i in itertools.count(1))
+        name = known.name if known else next(each for each in names if each not in taken)
+        taken.add(name)
+        yield Found(
+            name,
+            loop.episodes,
+            sorted({each.source for each in loop.motions}),
+            MIN_REPEATS,
+            partial(synthesize, loop, name, rules, envelope.column.ground),
+            repeats=sum(each.repeats for each in loop.motions),
+        )
+
+
+def _drawing(loop: MotionLoop, cards: list[Card]) -> Card | None:
+    """The skill that was learned from some of these flights, and draws this shape."""
+    wanted = loop.shape
+    alike = [
+        (distance(shape, wanted), card)
+        for card in cards
+        if set(card.provenance.fitted_on) & set(loop.episodes) and (shape := shape_of(card))
+    ]
+    apart, card = min(alike, key=lambda pair: pair[0], default=(WIDEST, None))
+    return card if apart < WIDEST else None
 
 
 def find_motion_loops(episodes: list[Episode], progress: Progress) -> list[MotionLoop]:
@@ -121,7 +161,7 @@ def synthesize(loop: MotionLoop, name: str, rules: FlightRules, ground: float) -
     parameters = {
         "size": size,
         "speed": speed,
-        "height": Parameter(low=[lowest], high=[lowest + 1.5], unit="m"),
+        "height": Variable(low=[lowest], high=[lowest + 1.5], unit="m"),
     }
     typical = {
         "size": _rounded(mean.size),
@@ -135,10 +175,9 @@ def synthesize(loop: MotionLoop, name: str, rules: FlightRules, ground: float) -
         task_type=name,
         definition=definition,
         world=None,
-        parameters=parameters,
+        variables=parameters,
         routes=[[], [_route(unit, mean, typical["speed"], rules, len(fitted))], []],
-        fitted_on=fitted,
-        held_out=held_out,
+        provenance=Provenance(fitted_on=fitted, held_out=held_out),
     )
     # The cases start where the largest motion lies in the middle of the fence.
     middle = (
@@ -163,14 +202,14 @@ def synthesize(loop: MotionLoop, name: str, rules: FlightRules, ground: float) -
     return Candidate(card, cases)
 
 
-def _range(values: Array, most: float, unit: str) -> Parameter:
+def _range(values: Array, most: float, unit: str) -> Variable:
     high = min(values.max() * _RANGE[1], most)
     low = min(values.min(), high) * _RANGE[0]
-    return Parameter(low=[_rounded(low)], high=[_rounded(high)], unit=unit)
+    return Variable(low=[_rounded(low)], high=[_rounded(high)], unit=unit)
 
 
 def _definition(
-    unit: Array, typical: dict[str, float], parameters: dict[str, Parameter], flights: int
+    unit: Array, typical: dict[str, float], parameters: dict[str, Variable], flights: int
 ) -> TaskType:
     path = unit[_WAYPOINT_STRIDE::_WAYPOINT_STRIDE].round(4).tolist()
     return TaskType.model_validate(

@@ -10,7 +10,7 @@ from scipy.spatial.distance import squareform
 from clc_ros.core.errors import InputError
 from clc_ros.core.schema import Array
 from clc_ros.motion import paths
-from clc_ros.skills.shapes import Shape, distances
+from clc_ros.skills.detect.shapes import Shape, distances
 
 MIN_REPEATS = 3
 # Distances between shapes, in units of their root mean square radius.

@@ -1,19 +1,22 @@
 """Repetition among the robot's own tasks: what stays the same, and what varies."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from clc_ros.core.card import Card, Parameter
+from clc_ros.core.card import Card, Provenance, Role, Variable
 from clc_ros.core.episode import Episode, TaskRecord, Track
 from clc_ros.core.task import Value
 from clc_ros.core.task_type import START
 from clc_ros.planning.robots import Rules, space_of
-from clc_ros.skills.candidate import Candidate, Case, split
+from clc_ros.skills.candidate import Candidate, Case, Found, split
 from clc_ros.skills.routes import fit_routes, shows_a_route
 
 MIN_EPISODES = 8
+_MOST_FITTED = 200  # The latest.
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,22 @@ class TaskLoop:
 
     @property
     def name(self) -> str:
-        return f"{self.latest.task.name[:32]}-{self.latest.task.world.name[:31]}"
+        return _name(self.latest.task.name, self.latest.task.world.name)
+
+
+def find(episodes: list[Episode], cards: list[Card], rules: Rules) -> Iterator[Found]:
+    """A loop that one of the `cards` closes keeps that card's name."""
+    names = {(c.task_type, c.world): c.name for c in cards if c.provenance.fitted_on}
+    names |= {
+        (c.task_type, c.world): c.name for c in cards if c.name == _name(c.task_type, c.world)
+    }
+    for loop in find_task_loops(episodes):
+        name = names.get((loop.latest.task.name, loop.latest.task.world.name), loop.name)
+        yield Found(name, sorted(loop.runs), [], MIN_EPISODES, partial(synthesize, loop, rules))
+
+
+def _name(task_type: str, world: str | None) -> str:
+    return f"{task_type[:32]}-{(world or '')[:31]}"
 
 
 def find_task_loops(episodes: list[Episode]) -> list[TaskLoop]:
@@ -70,35 +88,41 @@ def synthesize(loop: TaskLoop, rules: Rules) -> Candidate:
     space = space_of(rules)
     speeds = np.max([[move.speed for move in space.expand(each)] for each in tasks], axis=0)
     starts, slack = np.array([each.start for each in tasks]), np.array(rules.tracking.start_slack)
-    parameters[START] = Parameter(
+    parameters[START] = Variable(
+        role="precondition",
         low=(starts.min(axis=0) - slack).round(2).tolist(),
         high=(starts.max(axis=0) + slack).round(2).tolist(),
         unit=rules.tracking.unit,
-        varies=bool((np.ptp(starts, axis=0) > slack).any()),
     )
     routes = []
     for index, speed in enumerate(speeds):
-        demos = [(loop.runs[id_][0].moves[index], loop.runs[id_][1]) for id_ in fitted]
+        demos = [
+            (loop.runs[id_][0].moves[index], loop.runs[id_][1]) for id_ in fitted[-_MOST_FITTED:]
+        ]
         routes.append(fit_routes([each for each in demos if shows_a_route(each[0])], speed, rules))
     card = Card(
         name=loop.name,
+        purpose=task.definition.description,
+        family=task.name,
         task_type=task.name,
         definition=task.definition,
         world=task.world.name,
-        parameters=parameters,
+        variables=parameters,
         routes=routes,
-        fitted_on=fitted,
-        held_out=held_out,
+        provenance=Provenance(fitted_on=fitted, held_out=held_out),
     )
-    cases = [loop.runs[id_][0].task.model_copy(update={"world": task.world}) for id_ in held_out]
-    return Candidate(card, [Case(each) for each in cases])
+
+    def cases(ids: list[int]) -> list[Case]:
+        return [Case(loop.runs[i][0].task.model_copy(update={"world": task.world})) for i in ids]
+
+    return Candidate(card, cases(held_out), cases(fitted[-_MOST_FITTED:]))
 
 
-def _parameter(values: list[Value], unit: str) -> Parameter:
-    varies = len(set(values)) > 1
+def _parameter(values: list[Value], unit: str) -> Variable:
+    role: Role = "parameter" if len(set(values)) > 1 else "precondition"
     if isinstance(values[0], str):
-        return Parameter(places=sorted(map(str, set(values))), varies=varies)
+        return Variable(role=role, places=sorted(map(str, set(values))))
     rows = np.array(values, dtype=float).reshape(len(values), -1)
-    return Parameter(
-        low=rows.min(axis=0).tolist(), high=rows.max(axis=0).tolist(), unit=unit, varies=varies
+    return Variable(
+        low=rows.min(axis=0).tolist(), high=rows.max(axis=0).tolist(), unit=unit, role=role
     )

@@ -1,0 +1,1 @@
+"""Finds what repeats, and drafts a skill for it."""

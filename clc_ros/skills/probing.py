@@ -1,0 +1,180 @@
+"""Exposes what a skill silently depends on: each condition alone, and then all at once."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from clc_ros.core.card import Variable
+from clc_ros.core.conditions import UNITS
+from clc_ros.core.evidence import Probe
+from clc_ros.core.plan import Plan
+from clc_ros.core.task import Task
+from clc_ros.planning.robots import free_points
+from clc_ros.sim.conditions import MILDEST, Span, spans_of
+from clc_ros.sim.obstacles import beside_path, roomy
+from clc_ros.skills import cases
+from clc_ros.skills.boundary import Bracket, find_boundaries
+from clc_ros.skills.candidate import Case
+from clc_ros.skills.examiner import Examiner, failure_in
+
+_ADVERSARIAL_RUNS = 6  # In a row, without a failure.
+_CANDIDATES = 30  # Tasks among which the hardest are sought.
+_FIRST_SHARE = 0.6  # Of a condition's own boundary, since they add up.
+_RETREAT = 0.5
+_MOST_RETREATS = 5
+_SLOWEST = 0.5  # Of any probation.
+
+
+@dataclass
+class Limit:
+    """What is known of one condition."""
+
+    span: Span
+    alone: Bracket
+    strain: float  # From 0, if it leaves the tracking as it was, to 1, if it can make it fail.
+    share: float  # Up to which it is tried beside all others.
+    failure: str
+
+    def variable(self, name: str) -> Variable:
+        span, unit = self.span, UNITS[name]
+        low, high = sorted((MILDEST.get(name, span.usual), span.at(self.share)))
+        if self.alone.fails is None:
+            evidence = f"alone, {span.harshest:g} {unit}".strip() + " did no harm"
+        else:
+            evidence = (
+                f"alone, at {span.at(self.alone.fails):g} {unit}".strip() + f" {self.failure}"
+            )
+        bounded = self.alone.fails is not None or (self.share < 1 and name != "clearance")
+        return Variable(
+            role="precondition" if bounded else "invariant",
+            low=[low],
+            high=[1e4 if name == "clearance" else high],
+            unit=unit,
+            evidence=evidence,
+        )
+
+
+def probe_alone(examiner: Examiner, hardest: Probe, example: Task) -> dict[str, Limit]:
+    """Replays the hardest run so far, with one thing changed at a time."""
+    task = cases.case_of(hardest, example).task
+    spans = spans_of(examiner.testbed.envelope, examiner.card.expects) | {"pace": Span(1, _SLOWEST)}
+    if clearance := _clearances(examiner, task):
+        spans["clearance"] = clearance
+    latest: dict[str, Probe] = {}
+
+    def oracle(wanted: list[tuple[str, float]]) -> list[bool]:
+        variants = [Case(task, conditions={name: spans[name].at(u)}) for name, u in wanted]
+        probes = examiner.run("boundary", variants, hardest.seed)
+        for (name, _), probe in zip(wanted, probes, strict=True):
+            if probe.outcome == "failed" or name not in latest:
+                latest[name] = probe
+        return [each.outcome == "failed" for each in probes]
+
+    limits, stray = {}, examiner.testbed.rules.tracking.stray
+    for name, bracket in find_boundaries(spans, oracle).items():
+        used = (latest[name].worst_error - hardest.worst_error) / (stray - hardest.worst_error)
+        if bracket.fails is None:
+            strain, share = min(max(used, 0.0), 1.0), 1.0
+        else:
+            strain, share = 1.0, _FIRST_SHARE * bracket.passes
+        limits[name] = Limit(spans[name], bracket, strain, share, latest[name].failure)
+    return limits
+
+
+def probe_together(
+    examiner: Examiner, limits: dict[str, Limit], example: Task, inherited: list[Case]
+) -> bool:
+    """Narrows the limits until the hardest tasks pass at all of them at once, or gives up.
+
+    So must an earlier version's cases, as far as they lie within the limits.
+    """
+    tasks = _hardest_tasks(examiner, example)
+    for retreats in range(_MOST_RETREATS + 1):
+        first = len(examiner.probes)
+        harsh = [Case(task, conditions=_conditions(examiner, limits, task)) for task in tasks]
+        failed = failure_in(examiner.run("adversarial", harsh))
+        within = [each for each in inherited if _within(each, limits)]
+        if not (failed or failure_in(examiner.run("inherited", within))):
+            return bool(tasks)
+        if failed:  # Next time it comes first.
+            tasks.insert(0, tasks.pop(len(examiner.probes) - first - 1))
+        if retreats < _MOST_RETREATS:  # Those runs now lie outside the range.
+            outside = [p.model_copy(update={"stage": "boundary"}) for p in examiner.probes[first:]]
+            examiner.probes[first:] = outside
+            _retreat(limits, retreats)
+    return False
+
+
+def _retreat(limits: dict[str, Limit], retreats: int) -> None:
+    """First from the conditions that strain it, then from all, and last to the usual ones."""
+    for name, limit in limits.items():
+        if limit.alone.fails is None and name in ("clearance", "pace"):
+            continue
+        blame = min(1.0, limit.strain + 0.3 * max(0, retreats - 1))
+        if retreats == _MOST_RETREATS - 1:
+            limit.share = 0.0
+        elif blame > 0.1:
+            limit.share *= 1 - _RETREAT * blame
+
+
+def _conditions(examiner: Examiner, limits: dict[str, Limit], task: Task) -> dict[str, float]:
+    """At full speed, and with an obstacle as near as the skill would let it be."""
+    values = {name: each.span.at(each.share) for name, each in limits.items() if name != "pace"}
+    if (least := values.pop("clearance", None)) and (span := _clearances(examiner, task)):
+        bounded = limits["clearance"].alone.fails is not None
+        values["clearance"] = max(span.harshest, least) if bounded else span.harshest
+    return values
+
+
+def _within(case: Case, limits: dict[str, Limit]) -> bool:
+    return all(
+        name in limits and limits[name].variable(name).covers(value)
+        for name, value in case.conditions.items()
+    )
+
+
+def _clearances(examiner: Examiner, task: Task) -> Span | None:
+    """Down to the nearest that an obstacle can be before the skill's own check turns it aside."""
+    rules, plan = examiner.testbed.rules, examiner.plan(task)
+    if plan is None:
+        return None
+
+    def keeps_its_way(clearance: float) -> bool:
+        crowded = beside_path(task, plan, rules, clearance)
+        other = None if crowded is task else examiner.plan(crowded)
+        return other is not None and _durations(other) == _durations(plan)
+
+    near, far = 0.0, round(roomy(rules), 3)
+    span = Span(far, far)
+    if not keeps_its_way(far):
+        return None
+    for _ in range(5):
+        middle = round((near + far) / 2, 3)
+        near, far = (near, middle) if keeps_its_way(middle) else (middle, far)
+    return Span(span.usual, far)
+
+
+def _durations(plan: Plan) -> list[float]:
+    return [round(each.trajectory.duration, 6) for each in plan]
+
+
+def _hardest_tasks(examiner: Examiner, example: Task) -> list[Task]:
+    """By turns the one that passes nearest to something, and the one least sure to track well."""
+    card, rules = examiner.card, examiner.testbed.rules
+    draws = itertools.islice(cases.drawn(card, example, examiner.testbed, seed=1), _CANDIDATES)
+    pool = [(task, plan) for task in draws if (plan := examiner.plan(task))]
+    if not pool:
+        return []
+    known = [p for p in examiner.probes if p.outcome == "passed" and p.stage != "boundary"]
+    seen = np.array([cases.coordinates(card, cases.case_of(p, example).task) for p in known])
+    errors = np.array([each.worst_error for each in known])
+    apart = np.array([np.linalg.norm(seen - cases.coordinates(card, t), axis=1) for t, _ in pool])
+    weights = 1 / (apart**2 + 1e-2)
+    feared = weights @ errors / weights.sum(axis=1) + errors.std() * apart.min(axis=1)
+    room = [
+        task.world.distance(free_points(plan, rules), False).min(initial=1e9) for task, plan in pool
+    ]
+    ranked = dict.fromkeys(np.column_stack([np.argsort(-feared), np.argsort(room)]).ravel())
+    chosen = itertools.islice(itertools.cycle(ranked), _ADVERSARIAL_RUNS)
+    return [pool[index][0] for index in chosen]
