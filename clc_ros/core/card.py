@@ -40,6 +40,7 @@ class Route(Model):
     span: float  # The length of the axis that it was fitted at.
     detour: bool = False  # It goes round something, so it may be widened or mirrored.
     demonstrations: int
+    sources: list[list[list[float]]] = []  # Some of those, thinned and in its own frame, to show.
 
 
 class Variable(Model):

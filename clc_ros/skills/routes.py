@@ -67,9 +67,22 @@ def fit_routes(demos: list[Demonstration], speed: float, rules: Rules) -> list[R
         kind = demos[0][0].kind
         aside = paths.peak(_aside(primitive, kind))
         detour = kind in ("transit", "joints") and aside > rules.tracking.stray
-        spline = primitive.to_spline()
-        routes.append(Route(spline=spline, span=span, detour=detour, demonstrations=len(members)))
+        routes.append(
+            Route(
+                spline=primitive.to_spline(),
+                span=span,
+                detour=detour,
+                demonstrations=len(members),
+                sources=outlines([local[i].positions for i in members]),
+            )
+        )
     return routes
+
+
+def outlines(motions: list[Array]) -> list[list[list[float]]]:
+    """The last few, each as a few points at equal distances."""
+    tracks = (Track(np.arange(len(each), dtype=float), each) for each in motions[-6:])
+    return [paths.evenly_spaced(each, 32).positions.round(3).tolist() for each in tracks]
 
 
 class Routes:

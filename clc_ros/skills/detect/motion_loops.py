@@ -24,7 +24,8 @@ from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.skills.candidate import Candidate, Case, Found, split
 from clc_ros.skills.detect.loops import MIN_REPEATS, WIDEST, group
 from clc_ros.skills.detect.segments import segment
-from clc_ros.skills.detect.shapes import SAMPLES, Shape, distance, mean_shape
+from clc_ros.skills.detect.shapes import SAMPLES, Shape, aligned, distance, mean_shape
+from clc_ros.skills.routes import outlines
 
 _RANGE = (0.8, 1.25)  # How far beyond the flights a size or speed is tried.
 _WAYPOINT_STRIDE = 4
@@ -169,6 +170,10 @@ def synthesize(loop: MotionLoop, name: str, rules: FlightRules, ground: float) -
         "height": lowest,
     }
     definition = _definition(unit, typical, parameters, len(loop.episodes))
+    route = _route(unit, mean, typical["speed"], rules, len(fitted))
+    shapes = [each.shape for each in loop.motions if each.episode in fitted]
+    scale = mean.size / paths.extent(points)
+    flown = [(each - points[0]) * scale for each in aligned([mean.shape, *shapes], 0)[0][1:]]
 
     card = Card(
         name=name,
@@ -176,7 +181,7 @@ def synthesize(loop: MotionLoop, name: str, rules: FlightRules, ground: float) -
         definition=definition,
         world=None,
         variables=parameters,
-        routes=[[], [_route(unit, mean, typical["speed"], rules, len(fitted))], []],
+        routes=[[], [route.model_copy(update={"sources": outlines(flown)})], []],
         provenance=Provenance(fitted_on=fitted, held_out=held_out),
     )
     # The cases start where the largest motion lies in the middle of the fence.

@@ -51,16 +51,22 @@ def distance(a: Shape, b: Shape) -> float:
 def mean_shape(shapes: list[Shape]) -> tuple[Shape, list[int]]:
     """The mean, turned and begun like the most typical; and how far each was rolled back for it."""
     typical = int(distances(shapes).sum(axis=1).argmin())
-    scores, turns = _Spectra(shapes).match(typical, slice(None))
+    points, shifts = aligned(shapes, typical)
+    return Shape.normalised(np.mean(points, axis=0), shapes[typical].closed), shifts
+
+
+def aligned(shapes: list[Shape], like: int) -> tuple[list[Array], list[int]]:
+    """Each one's points, turned and begun like one of them; and how far each was rolled back."""
+    scores, turns = _Spectra(shapes).match(like, slice(None))
     shifts = scores.argmax(axis=1).tolist()
-    aligned = []
+    found = []
     for shape, shift, turn in zip(shapes, shifts, turns, strict=True):
         points = np.roll(shape.points, -shift, axis=0)
         if _turns(points):
             flat = (points[:, 0] + 1j * points[:, 1]) * np.exp(-1j * np.angle(turn[shift]))
             points[:, 0], points[:, 1] = flat.real, flat.imag
-        aligned.append(points)
-    return Shape.normalised(np.mean(aligned, axis=0), shapes[typical].closed), shifts
+        found.append(points)
+    return found, shifts
 
 
 def _turns(points: Array) -> bool:
