@@ -52,6 +52,20 @@ def require_mesa() -> None:
         )
 
 
+def provide_chromium() -> None:
+    """The report is tested in a browser. Only root can have it installed unasked."""
+    if any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
+        return
+    if os.geteuid() != 0 or not shutil.which("apt-get"):
+        raise SetupError(
+            "the report's tests need Chromium. On Debian or Ubuntu: sudo apt install chromium"
+        )
+    print("run: installing Chromium", file=sys.stderr, flush=True)
+    variables = dict(os.environ, DEBIAN_FRONTEND="noninteractive")
+    call("apt-get", "update", "-qq", env=variables)
+    call("apt-get", "install", "-qq", "--yes", "--no-install-recommends", "chromium", env=variables)
+
+
 def light(arms: bool) -> Environment:
     """Enough for the library and the embedded simulator. Arms also need Pinocchio."""
     environment = _virtual("light", LIGHT)

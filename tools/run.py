@@ -48,6 +48,7 @@ def prepare(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
         return ["python", "-P", "-m", "clc_ros", "demo", *rest], variables
     if verb == "test":
         environments.require_mesa()
+        environments.provide_chromium()
         checks = ["python", "-m", "pytest", *rest] if rest else ["sh", str(ROOT / "tools/check.sh")]
         return on_loopback_only(checks), full() | {"CLC_REQUIRE_ALL": "1"}
     return arguments, full()

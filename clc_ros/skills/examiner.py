@@ -47,6 +47,13 @@ class Examiner:
                 break
         return self.probes[first:]
 
+    def put_outside(self, first: int, last: int) -> None:
+        """The range has shrunk, so these probes now only mark its boundary."""
+        outside = [
+            each.model_copy(update={"stage": "boundary"}) for each in self.probes[first:last]
+        ]
+        self.probes[first:last] = outside
+
     def finish(self) -> None:
         self._show(USUAL_RUNS)
 

@@ -9,6 +9,7 @@ from clc_ros.core.card import Variable
 from clc_ros.core.conditions import UNITS
 from clc_ros.core.evidence import Probe
 from clc_ros.core.plan import Plan
+from clc_ros.core.schema import Array
 from clc_ros.core.task import Task
 from clc_ros.planning.robots import free_points
 from clc_ros.sim.conditions import MILDEST, Span, spans_of
@@ -20,7 +21,8 @@ from clc_ros.skills.examiner import Examiner, failure_in
 
 _ADVERSARIAL_RUNS = 6  # In a row, without a failure.
 _CANDIDATES = 30  # Tasks among which the hardest are sought.
-_FIRST_SHARE = 0.6  # Of a condition's own boundary, since they add up.
+_FIRST_SHARE = 0.6  # Of what a straining condition passed alone, since they add up.
+_CROWDING = 0.85
 _RETREAT = 0.5
 _MOST_RETREATS = 5
 _SLOWEST = 0.5  # Of any probation.
@@ -32,7 +34,7 @@ class Limit:
 
     span: Span
     alone: Bracket
-    strain: float  # From 0, if it leaves the tracking as it was, to 1, if it can make it fail.
+    strain: Array  # For each move, the error that it adds at its limit.
     share: float  # Up to which it is tried beside all others.
     failure: str
 
@@ -45,9 +47,8 @@ class Limit:
             evidence = (
                 f"alone, at {span.at(self.alone.fails):g} {unit}".strip() + f" {self.failure}"
             )
-        bounded = self.alone.fails is not None or (self.share < 1 and name != "clearance")
         return Variable(
-            role="precondition" if bounded else "invariant",
+            role="invariant" if self.alone.fails is None else "precondition",
             low=[low],
             high=[1e4 if name == "clearance" else high],
             unit=unit,
@@ -61,24 +62,26 @@ def probe_alone(examiner: Examiner, hardest: Probe, example: Task) -> dict[str, 
     spans = spans_of(examiner.testbed.envelope, examiner.card.expects) | {"pace": Span(1, _SLOWEST)}
     if clearance := _clearances(examiner, task):
         spans["clearance"] = clearance
-    latest: dict[str, Probe] = {}
+    passed: dict[str, Probe] = {}
+    failures: dict[str, str] = {}
 
     def oracle(wanted: list[tuple[str, float]]) -> list[bool]:
         variants = [Case(task, conditions={name: spans[name].at(u)}) for name, u in wanted]
         probes = examiner.run("boundary", variants, hardest.seed)
         for (name, _), probe in zip(wanted, probes, strict=True):
-            if probe.outcome == "failed" or name not in latest:
-                latest[name] = probe
+            if probe.outcome == "failed":
+                failures[name] = probe.failure
+            elif probe.outcome == "passed":
+                passed[name] = probe
         return [each.outcome == "failed" for each in probes]
 
-    limits, stray = {}, examiner.testbed.rules.tracking.stray
+    limits, spare = {}, examiner.testbed.rules.tracking.stray - hardest.worst_error
     for name, bracket in find_boundaries(spans, oracle).items():
-        used = (latest[name].worst_error - hardest.worst_error) / (stray - hardest.worst_error)
-        if bracket.fails is None:
-            strain, share = min(max(used, 0.0), 1.0), 1.0
-        else:
-            strain, share = 1.0, _FIRST_SHARE * bracket.passes
-        limits[name] = Limit(spans[name], bracket, strain, share, latest[name].failure)
+        probe = passed.get(name, hardest)
+        strain = np.maximum(np.subtract(probe.errors, hardest.errors), 0.0)
+        straining = bracket.fails or probe.worst_error - hardest.worst_error > spare / 4
+        share = bracket.passes * (_FIRST_SHARE if straining else 1.0)
+        limits[name] = Limit(spans[name], bracket, strain, share, failures.get(name, ""))
     return limits
 
 
@@ -89,42 +92,39 @@ def probe_together(
 
     So must an earlier version's cases, as far as they lie within the limits.
     """
-    tasks = _hardest_tasks(examiner, example)
+    tasks = [(task, i % 2 == 0) for i, task in enumerate(_hardest_tasks(examiner, example))]
     for retreats in range(_MOST_RETREATS + 1):
         first = len(examiner.probes)
-        harsh = [Case(task, conditions=_conditions(examiner, limits, task)) for task in tasks]
-        failed = failure_in(examiner.run("adversarial", harsh))
-        within = [each for each in inherited if _within(each, limits)]
-        if not (failed or failure_in(examiner.run("inherited", within))):
-            return bool(tasks)
-        if failed:  # Next time it comes first.
-            tasks.insert(0, tasks.pop(len(examiner.probes) - first - 1))
-        if retreats < _MOST_RETREATS:  # Those runs now lie outside the range.
-            outside = [p.model_copy(update={"stage": "boundary"}) for p in examiner.probes[first:]]
-            examiner.probes[first:] = outside
-            _retreat(limits, retreats)
+        harsh = [_harsh(examiner, limits, task, crowded) for task, crowded in tasks]
+        if failed := failure_in(examiner.run("adversarial", harsh)):
+            tasks.insert(0, tasks.pop(len(examiner.probes) - first - 1))  # Next time it is first.
+        within = (each for each in inherited if _within(each, limits))
+        if not (failed := failed or failure_in(examiner.run("inherited", within))):
+            ran = [each for each in examiner.probes[first:] if each.outcome == "passed"]
+            return len(ran) >= _ADVERSARIAL_RUNS // 2
+        if retreats < _MOST_RETREATS:
+            examiner.put_outside(first, len(examiner.probes))
+            _retreat(limits, len(failed.errors), retreats)
     return False
 
 
-def _retreat(limits: dict[str, Limit], retreats: int) -> None:
-    """First from the conditions that strain it, then from all, and last to the usual ones."""
+def _retreat(limits: dict[str, Limit], move: int, retreats: int) -> None:
+    """Most from the conditions that strain the move that failed, and last to the usual ones."""
+    strains = {n: each.strain[min(move, len(each.strain) - 1)] for n, each in limits.items()}
     for name, limit in limits.items():
-        if limit.alone.fails is None and name in ("clearance", "pace"):
-            continue
-        blame = min(1.0, limit.strain + 0.3 * max(0, retreats - 1))
-        if retreats == _MOST_RETREATS - 1:
-            limit.share = 0.0
-        elif blame > 0.1:
-            limit.share *= 1 - _RETREAT * blame
+        if limit.alone.fails is not None or name not in ("clearance", "pace"):
+            blame = min(1.0, strains[name] / (max(strains.values()) or 1.0) + 0.25 * retreats)
+            limit.share *= 0.0 if retreats == _MOST_RETREATS - 1 else 1 - _RETREAT * blame
 
 
-def _conditions(examiner: Examiner, limits: dict[str, Limit], task: Task) -> dict[str, float]:
-    """At full speed, and with an obstacle as near as the skill would let it be."""
+def _harsh(examiner: Examiner, limits: dict[str, Limit], task: Task, crowded: bool) -> Case:
+    """At full speed. If `crowded`, an obstacle is almost as near as the skill would let it be."""
     values = {name: each.span.at(each.share) for name, each in limits.items() if name != "pace"}
-    if (least := values.pop("clearance", None)) and (span := _clearances(examiner, task)):
+    least = values.pop("clearance", None)
+    if crowded and least and (span := _clearances(examiner, task)):
         bounded = limits["clearance"].alone.fails is not None
-        values["clearance"] = max(span.harshest, least) if bounded else span.harshest
-    return values
+        values["clearance"] = max(span.at(_CROWDING), 1.01 * least * bounded)
+    return Case(task, conditions=values)
 
 
 def _within(case: Case, limits: dict[str, Limit]) -> bool:

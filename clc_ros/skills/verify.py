@@ -139,8 +139,7 @@ def _passes_synthetic(
         if card is None:
             break
         examiner.use(card)
-        outside = [p.model_copy(update={"stage": "boundary"}) for p in examiner.probes[first:last]]
-        examiner.probes[first:last] = outside
+        examiner.put_outside(first, last)
     return False
 
 
