@@ -1,26 +1,16 @@
 """A skill is this data and nothing else: no code, no pickle."""
 
 import hashlib
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
 from clc_ros.core.evidence import Grade, Verification
 from clc_ros.core.schema import Model, Name, Number, Position
+from clc_ros.core.standing import IN_FORCE, Approval, Certificate, State
 from clc_ros.core.task import Value
 from clc_ros.core.task_type import Risk, TaskType
 
-State = Literal[
-    "candidate",
-    "proposed",
-    "probed",
-    "tested",
-    "probationary",
-    "active",
-    "monitored",
-    "revised",
-    "retired",
-]
 Latency = Literal["L0", "L1", "L2", "L3", "L4"]
 Role = Literal["parameter", "precondition", "invariant", "unknown"]
 
@@ -79,6 +69,9 @@ class Provenance(Model):
     held_out: list[int] = []
     revises: int | None = None  # A version.
     reason: str = ""
+    needs_approval: bool = False  # It goes beyond what the user lets the agent change.
+    supersedes: list[str] = []  # Other skills' labels, which retire when this comes into force.
+    former_names: list[Name] = []
 
 
 class Monitoring(Model):
@@ -102,12 +95,16 @@ class Card(Model):
     expects: dict[str, Number] = {}  # Conditions that are usual for this skill, such as a payload.
     pace: Number = Field(default=1.0, ge=0.1, le=1.0)  # The share of the quickest timing.
     routes: list[list[Route]]  # For each move. None at all means a straight line.
+    calls: list[str] = []  # The labels of the skills that it is built on.
+    permissions: list[str] | None = None  # What it may do. None: just what its steps need.
     latency: Latency = "L3"
     edge_cases: list[str] = []
     failure_modes: list[str] = []
     monitoring: Monitoring = Monitoring()
     provenance: Provenance = Provenance()
     verification: Verification | None = None
+    approval: Approval | None = None
+    certificate: Certificate | None = None
 
     @property
     def label(self) -> str:
@@ -124,6 +121,34 @@ class Card(Model):
         fields = {"task_type", "definition", "world", "expects", "pace", "routes"}
         text = self.model_dump_json(include=fields, exclude_defaults=True)
         return hashlib.sha256(f"{text}{sorted(ranges.items())}".encode()).hexdigest()[:16]
+
+    @property
+    def basis(self) -> tuple[str, ...]:
+        """Its content, and the robot and the map that it was verified for."""
+        known = self.verification
+        return (self.content, known.envelope, known.world or "") if known else (self.content,)
+
+    @property
+    def in_force(self) -> bool:
+        return self.state in IN_FORCE
+
+    @property
+    def approved(self) -> bool:
+        return self.approval is not None and self.approval.basis == self.basis
+
+    @property
+    def certified(self) -> bool:
+        return self.certificate is not None and self.certificate.basis == self.basis
+
+    @property
+    def needs(self) -> list[str]:
+        """The permissions that its steps need."""
+        return self.definition.permissions
+
+    def renamed(self, name: str) -> Self:
+        former = [each for each in (*self.provenance.former_names, self.name) if each != name]
+        origin = self.provenance.model_copy(update={"former_names": former})
+        return self.model_copy(update={"name": name, "provenance": origin})
 
     def of_role(self, role: Role) -> dict[str, Variable]:
         return {name: each for name, each in self.variables.items() if each.role == role}

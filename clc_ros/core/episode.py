@@ -49,6 +49,7 @@ class TaskRecord(Model):
     worst_error: float = 0.0  # From the plan, in m or rad.
     conditions: dict[str, float] = {}  # Those that were sensed or declared.
     results: list[ActionResult] = []
+    skill_fault: str = ""  # What failed through the skill's own doing, even if the task is ok.
     tool_path: list[tuple[float, float, float, float]] = []  # Of an arm, thinned: t, x, y, z.
 
 

@@ -1,12 +1,17 @@
 """The user's bounds on what the skill library does by itself."""
 
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from clc_ros.core.parameters import read_parameters
 from clc_ros.core.schema import Model, Number
+from clc_ros.core.task_type import RISKS, Risk
+
+Permission = Annotated[
+    str, StringConstraints(pattern=r"^(move|takeoff|land|touch|hold|action:[\w-]+)$")
+]
 
 
 class Probation(Model):
@@ -23,14 +28,28 @@ class Learning(Model):
     )
 
 
+class Retirement(Model):
+    failures: int = Field(default=3, ge=1, le=10, description="Among a skill's last 10 runs")
+    unused_days: Number = Field(default=90.0, gt=0, description="Without a run")
+    stale_days: Number = Field(default=365.0, gt=0, description="Since it was verified")
+
+
 class Policy(Model):
     """The `skill_library` section of the parameter file."""
 
     unasked_risk: Literal["none", "low", "medium"] = Field(
         default="medium", description="The highest risk tier that runs without a person's approval"
     )
+    withheld: list[Permission] = Field(default=[], description="What no skill may do")
+    approval_over_ros: bool = Field(
+        default=True, description="Whether the services may approve and roll back"
+    )
     probation: Probation = Probation()
+    retirement: Retirement = Retirement()
     learning: Learning = Learning()
+
+    def allows_unasked(self, risk: Risk) -> bool:
+        return self.unasked_risk != "none" and RISKS.index(risk) <= RISKS.index(self.unasked_risk)
 
     @classmethod
     def from_yaml(cls, path: Path | None) -> Self:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -19,8 +19,10 @@ Scalar = Number | Reference
 Size = Positive | Reference
 Location = Point | Reference | Name  # A name is one of the world's places.
 Risk = Literal["low", "medium", "high", "critical"]
+RISKS: tuple[Risk, ...] = get_args(Risk)
 
 _LOCATION_KEYS = ("to", "around", "face", "at")
+_PERMISSIONS = {"takeoff": "takeoff", "land": "land", "wait": None, "action": None}  # Or `move`.
 
 
 class Argument(Model):
@@ -193,6 +195,14 @@ class TaskType(Model):
     @property
     def actions(self) -> list[str]:
         return [step.action.name for step in self.steps if step.action]
+
+    @property
+    def permissions(self) -> list[str]:
+        """What its steps do: move, takeoff, land, touch, hold, and action:NAME."""
+        needed = {_PERMISSIONS.get(step.kind, "move") for step in self.steps}
+        needed |= {"touch" for step in self.steps if step.move_linear and step.move_linear.touch}
+        needed |= {"hold" for step in self.steps if step.action and step.action.attach}
+        return sorted([*filter(None, needed), *{f"action:{name}" for name in self.actions}])
 
     def require(self, robot: str, possible: set[str]) -> None:
         """Raises InputError for a step or a postcondition of another kind of robot."""

@@ -1,5 +1,6 @@
 """The map of a site: shapes and named places in the site frame, east-north-up."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -69,6 +70,8 @@ class World(Model):
     start: tuple[Number, ...] = ()  # Its joint positions at first.
     unmapped: Literal["free", "occupied"] = "free"
     mapped: Bounds | None = None
+    # For each shape that the live map has changed, what the survey had there.
+    overlaid: dict[Name, Shape | None] = {}
 
     @model_validator(mode="after")
     def _knows_its_extent(self) -> Self:
@@ -80,10 +83,21 @@ class World(Model):
     def from_yaml(cls, path: Path) -> Self:
         return yaml_file.load(path).validate(cls)
 
+    @property
+    def surveyed(self) -> dict[str, Shape]:
+        """Its shapes, without the live map's changes."""
+        return {name: each for name, each in (self.shapes | self.overlaid).items() if each}
+
     def with_shapes(self, shapes: dict[str, Shape]) -> Self:
-        """A plain copy would keep what was cached of the old ones."""
+        """A live map. A plain copy would forget the survey, and keep what was cached."""
+        survey = self.surveyed
+        overlaid = {n: survey.get(n) for n in survey | shapes if survey.get(n) != shapes.get(n)}
         values = {name: getattr(self, name) for name in type(self).model_fields}
-        return self.model_validate(values | {"shapes": shapes})
+        return self.model_validate(values | {"shapes": shapes, "overlaid": overlaid})
+
+    def updated(self, changes: Mapping[str, Shape | None]) -> Self:
+        """With these shapes added, moved or, for None, removed."""
+        return self.with_shapes({n: each for n, each in {**self.shapes, **changes}.items() if each})
 
     def distance(self, points: Array, ground: bool = True) -> Array:
         """(N,) metres from (N, 3) points to the nearest surface; zero or less inside."""

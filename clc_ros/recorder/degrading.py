@@ -18,8 +18,7 @@ _SORTS = {
         "episodes",
         "length(track) + length(record)",
         "record IS NOT NULL",
-        "id IN (SELECT value FROM skills, json_each(card, '$.fitted_on') UNION "
-        "SELECT value FROM skills, json_each(card, '$.held_out')), "
+        "id IN (SELECT value FROM skills, json_each(skills.episodes)), "
         + COMMONEST.format("json_extract(record, '$.task.name', '$.mode', '$.ok')"),
     ),
     "events": (

@@ -176,7 +176,7 @@ class Router:
 
     def _plan_with(self, skill: Skill, task: Task, moves: list[Move], by_name: bool) -> Plan:
         card = skill.card
-        if card.state != "active" and not (self._rehearsal and by_name):
+        if not card.in_force and not (self._rehearsal and by_name):
             raise PlanningError(
                 f"its risk is {card.definition.risk}, so it runs only in the sandbox"
             )

@@ -80,7 +80,7 @@ class Learner:
         for found in loops:
             worth = worth_of(found, by_id, self._policy.learning)
             loop = Loop(found.name, found.episodes, found.sources, worth)
-            known = by_name.get(found.name)
+            known = by_name.get(self._store.shelf.renamed(found.name))
             yield self._judged(loop, found, known), found, known
 
     def _judged(self, loop: Loop, found: Found, known: Card | None) -> Loop:

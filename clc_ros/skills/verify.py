@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from clc_ros.core.card import Card, Variable
 from clc_ros.core.evidence import Grade, Probe, Stage, Verification, reaches
+from clc_ros.core.footing import map_digest
 from clc_ros.core.progress import Progress, silent
 from clc_ros.core.task import Task
 from clc_ros.core.workers import Workers
@@ -203,7 +204,7 @@ def _graded(
     verification = Verification(
         content=card.content,
         envelope=examiner.testbed.envelope.digest(),
-        world=None if card.world is None else example.world.digest(),
+        world=map_digest(card, example.world),
         probes=probes,
     )
     return card.model_copy(update={"verification": verification})

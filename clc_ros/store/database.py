@@ -36,9 +36,25 @@ _TABLES = [
         name TEXT NOT NULL,
         version INTEGER NOT NULL,
         changed INTEGER NOT NULL UNIQUE,  -- rises with each change of any card
-        card TEXT NOT NULL,        -- a Card as JSON
+        state TEXT NOT NULL,
+        former TEXT NOT NULL,      -- its earlier names, as JSON
+        calls TEXT NOT NULL,       -- the labels of the skills that it is built on, as JSON
+        episodes TEXT NOT NULL,    -- the ids of those that it came from, as JSON
+        card BLOB NOT NULL,        -- zlib of a Card as JSON
         PRIMARY KEY (name, version)
     )""",
+    """skill_usage (
+        name TEXT NOT NULL,
+        version INTEGER NOT NULL,
+        usage TEXT NOT NULL,       -- a Usage as JSON
+        PRIMARY KEY (name, version)
+    ) WITHOUT ROWID""",
+    """skill_audit (
+        name TEXT NOT NULL,
+        id INTEGER NOT NULL,       -- rises within a name
+        entry TEXT NOT NULL,       -- an AuditEntry as JSON
+        PRIMARY KEY (name, id)
+    ) WITHOUT ROWID""",
     """incidents (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         epoch INTEGER NOT NULL,

@@ -6,8 +6,6 @@ import pytest
 
 from clc_ros.core.episode import Track
 from clc_ros.core.errors import InputError
-from clc_ros.core.policy import Policy
-from clc_ros.skills.registry import Registry
 from clc_ros.store import Store
 
 
@@ -31,18 +29,6 @@ def test_processes_can_create_and_fill_one_store_at_once(tmp_path):
     with ProcessPoolExecutor(6) as pool:
         assert all(pool.map(add, [tmp_path / str(i // 6) for i in range(60)], range(60)))
     assert [Store(tmp_path / str(i)).episode_count() for i in range(10)] == [6] * 10
-
-
-def test_a_new_version_retires_the_old_one(story, tmp_path):
-    (card,) = Store(story["store"]).cards()
-    store = Store(tmp_path)
-    assert [Registry(store, Policy()).enter(card).version for _ in range(2)] == [1, 2]
-    assert store.cards() == [card.model_copy(update={"version": 2})]
-    query = "SELECT json_extract(card, '$.state') FROM skills ORDER BY version"
-    assert sqlite3.connect(tmp_path / "store.sqlite").execute(query).fetchall() == [
-        ("retired",),
-        ("active",),
-    ]
 
 
 def test_a_newer_format_is_refused(tmp_path):

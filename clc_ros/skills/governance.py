@@ -1,0 +1,161 @@
+"""The changes that a person, or the agent, asks for. Each is one transaction."""
+
+import time
+from collections.abc import Callable
+
+from clc_ros.core.card import Card
+from clc_ros.core.errors import InputError, choices
+from clc_ros.core.evidence import Grade, reaches
+from clc_ros.core.policy import Policy
+from clc_ros.core.standing import WAITING, Approval, Certificate
+from clc_ros.skills import guards
+from clc_ros.skills.built_in import BUILT_IN
+from clc_ros.skills.life import Life
+from clc_ros.store import Store
+
+AGENT = "agent"
+
+
+class Governance:
+    """A `name` may be `name@version`. A refused change raises InputError, and changes nothing."""
+
+    def __init__(
+        self, store: Store, policy: Policy, clock: Callable[[], float] = time.time
+    ) -> None:
+        self._store, self._shelf, self.policy, self._clock = store, store.shelf, policy, clock
+        self._life = Life(store.shelf, policy, clock)
+
+    def find(self, name: str) -> Card:
+        if name.partition("@")[0] in BUILT_IN:
+            raise InputError(f"{name} is part of the reflex; only the envelope changes it")
+        card = self._life.stored(name) if "@" in name else self._shelf.get(name)
+        if card is None:
+            labels = [each.label for each in self._shelf.versions(name.partition("@")[0])]
+            known = choices("" if labels else name, labels or self._shelf.names())
+            raise InputError(f"there is no skill {name!r}; {known}")
+        return card
+
+    def latest(self, name: str) -> Card | None:
+        """The newest version, whatever its state, and whatever it has since been renamed to."""
+        return next(reversed(self._shelf.versions(self._shelf.renamed(name))), None)
+
+    def awaiting(self, name: str) -> Card:
+        """The version that has passed its tests, and that a person may now vouch for."""
+        card = self.find(name)
+        if "@" not in name:
+            tested = [each for each in self._shelf.versions(name) if each.state == "tested"]
+            if len(tested) > 1:
+                labels = " or ".join(each.label for each in tested)
+                raise InputError(f"{name} has several versions that wait; name one: {labels}")
+            card = tested[0] if tested else card
+        if card.state != "tested" and not card.in_force:
+            why = "; ".join(self.obstacles(card))
+            raise InputError(f"{card.label} is {card.state}, and must pass its tests first: {why}")
+        return card
+
+    def obstacles(self, card: Card) -> list[str]:
+        """What keeps a version from force on any robot."""
+        calls = self._life.objections(card, "proposed") if card.state == "candidate" else []
+        gone = guards.out_of_force(card) if card.state not in WAITING else []
+        return list(dict.fromkeys([*gone, *calls, *guards.unfit(card, self.policy)]))
+
+    def approve(self, name: str, by: str, reason: str = "") -> Card:
+        """Of that exact version. A bare name must leave no doubt which is meant."""
+        if not by.strip() or by == AGENT:
+            raise InputError("an approval needs the name of the person who gives it")
+        with self._store.transaction():
+            card = self.awaiting(name)
+            approval = Approval(by=by, at=self._clock(), basis=card.basis)
+            why = f"approved: {reason}" if reason else "approved"
+            return self._raised(card, "human-approved", by, why, approval=approval)
+
+    def certify(self, card: Card, certificate: Certificate, by: str) -> Card:
+        with self._store.transaction():
+            card = self.awaiting(card.label)
+            if certificate.basis != card.basis:
+                raise InputError(f"{card.label} has changed since its campaign began")
+            why = f"certified by the campaign {certificate.campaign}"
+            return self._raised(card, "certified", by, why, certificate=certificate)
+
+    def demote(self, name: str, reason: str, grade: Grade | None = None, by: str = AGENT) -> Card:
+        """Back to probation, or out of force if it loses a grade that it needs."""
+        with self._store.transaction():
+            card = self.find(name)
+            if grade is None and not card.in_force:
+                return card
+            if grade and reaches(grade, card.grade):
+                raise InputError(f"{card.label} is {card.grade}, so {grade} would not lower it")
+            card = self._lowered(card, grade, by, reason)
+            if card.in_force and not guards.unfit(card, self.policy):
+                return self._life.move(card, "probationary", by, reason)
+            if card.state in ("revised", "retired"):
+                return card
+            return self._life.restart(card, by, reason)
+
+    def withdraw(self, name: str, reason: str, by: str = AGENT) -> Card:
+        """Out of force until a revision takes its place, or it is verified again."""
+        with self._store.transaction():
+            return self._life.move(self.find(name), "revised", by, reason)
+
+    def rollback(self, name: str, by: str, reason: str = "") -> Card:
+        """To that version, or else to the last that was in force. It returns on probation."""
+        with self._store.transaction():
+            present = self.find(name.partition("@")[0])
+            earlier = self.find(name) if "@" in name else self._predecessor(present)
+            if earlier is None or not self._shelf.usage(earlier).in_force_since:
+                raise InputError(f"{name}: there is no such version that has been in force")
+            if earlier.in_force:
+                raise InputError(f"{earlier.label} is in force already")
+            reason = f"rolled back to {earlier.label}" + (f": {reason}" if reason else "")
+            if present.in_force:
+                self._life.move(present, "retired", by, reason)
+                for merged in filter(None, map(self._life.stored, present.provenance.supersedes)):
+                    self._life.restart(merged, by, reason)
+            restored = self._life.restart(earlier, by, reason)
+            if not restored.in_force:
+                raise InputError(f"{restored.label}: {'; '.join(self.obstacles(restored))}")
+            return restored
+
+    def retire(self, name: str, reason: str, by: str = AGENT) -> Card:
+        """A bare name retires every version, so that none comes forward in its place."""
+        with self._store.transaction():
+            card = self.find(name)
+            for each in [card] if "@" in name else self._shelf.versions(name):
+                if each.state != "retired":
+                    self._life.move(self.find(each.label), "retired", by, reason)
+            return self.find(card.label)
+
+    def rename(self, name: str, new: str, by: str) -> Card:
+        """Its grade and approval stay, since it moves as before."""
+        with self._store.transaction():
+            old = self.find(name).name
+            if new in BUILT_IN or (self._shelf.renamed(new) != old and self.latest(new)):
+                raise InputError(f"the name {new} is taken")
+            if new == old:
+                raise InputError(f"{old} has that name already")
+            cards = self._shelf.versions(old)
+            self._shelf.rename(old, [each.renamed(new) for each in cards])
+            for card in cards:
+                for caller in self._shelf.callers(card.label):
+                    label = f"{new}@{card.version}"
+                    calls = [label if each == card.label else each for each in caller.calls]
+                    self._life.change(caller, by, f"{old} is now {new}", calls=calls)
+            return self._life.change(self.find(new), by, f"renamed from {old}")
+
+    def _raised(self, card: Card, grade: Grade, by: str, reason: str, **fields: object) -> Card:
+        grade = card.grade if reaches(card.grade, grade) else grade
+        return self._life.advance(self._life.change(card, by, reason, grade=grade, **fields), by)
+
+    def _lowered(self, card: Card, grade: Grade | None, by: str, reason: str) -> Card:
+        grade = grade or (guards.NEEDED if card.grade == "runtime-monitored" else card.grade)
+        if grade == card.grade:
+            return card
+        approval = card.approval if reaches(grade, "human-approved") else None
+        reason = f"lowered to {grade}: {reason}"
+        return self._life.change(card, by, reason, grade=grade, approval=approval, certificate=None)
+
+    def _predecessor(self, card: Card) -> Card | None:
+        """The newest version before the one in force that has been in force itself."""
+        versions = reversed(self._shelf.versions(card.name))
+        earlier = (each for each in versions if each.version < card.version or not card.in_force)
+        return next((each for each in earlier if self._shelf.usage(each).in_force_since), None)
