@@ -27,6 +27,7 @@ _SORTS = {
         "level IN ('event', 'trace')",
         f"rank, {COMMONEST.format('kind, rank')}",
     ),
+    "decisions": ("trace", "length(summary) + length(uses) + 50", "NOT kept", "time"),
     "incidents": (
         "incidents",
         "length(triggers) + length(details) + 60",
@@ -49,7 +50,7 @@ class Degrader:
         self._store = store
         self._shares = {
             **dict.fromkeys(("features", "episodes"), shares.features / 2),
-            **dict.fromkeys(("events", "incidents"), shares.events / 2),
+            **dict.fromkeys(("events", "decisions", "incidents"), shares.events / 2),
             "residuals": shares.residuals,
         }
         self._exempt = -1, 0  # The database's version, and the bytes that do not count.
@@ -84,6 +85,8 @@ class Degrader:
         size = min(size, held[name] // 4)
         if name == "episodes" and (done := self._thin(size)):
             return done
+        if name == "decisions":
+            self._store.trace.protect()
         table, each, which, order = _SORTS[name]
         query = f"SELECT id, {each} FROM {table} WHERE {which} ORDER BY {order}, id LIMIT ?"
         rows = self._store.database.execute(query, (size // 40 + 1,)).fetchall()

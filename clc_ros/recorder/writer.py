@@ -86,6 +86,7 @@ class Writer:
 
     def _run(self) -> None:
         self._try(self.budget.enforce)
+        self._try(self._store.trace.join_run)
         while not self._closing:
             self._wake.wait(_PERIOD)
             self._wake.clear()

@@ -77,6 +77,21 @@ _TABLES = [
         data TEXT NOT NULL,        -- JSON
         picture BLOB
     )""",
+    """trace (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,  -- these are an Event's fields
+        time REAL NOT NULL,
+        run INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        summary TEXT NOT NULL,
+        uses TEXT NOT NULL,        -- a JSON list of ids
+        trigger TEXT,
+        about INTEGER,
+        made_by TEXT,
+        governance TEXT,
+        subject TEXT,              -- by which later events find it
+        kept INTEGER NOT NULL DEFAULT 0
+    )""",
+    "run (id INTEGER PRIMARY KEY, number INTEGER NOT NULL)",  # One row: the stack's starts so far.
 ]
 _LONGEST_LOG = 64_000  # Bytes of write-ahead log that stay on the disk after a checkpoint.
 

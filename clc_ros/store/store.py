@@ -16,6 +16,7 @@ from clc_ros.store.incidents import IncidentLog
 from clc_ros.store.recovery import recover
 from clc_ros.store.shelf import Shelf
 from clc_ros.store.timeline import Timeline
+from clc_ros.store.trace import Trace
 
 
 class Store:
@@ -28,6 +29,7 @@ class Store:
         self.root = Path(root).expanduser().absolute()
         self.database = connect(self.root)
         self.timeline = Timeline(self.database)
+        self.trace = Trace(self.database, self.root)
         self.shelf = Shelf(self.database)
         self.incident_log = IncidentLog(self.database, self.root)
         recover(self.incident_log)
@@ -39,6 +41,7 @@ class Store:
         self.close()
 
     def close(self) -> None:
+        self.trace.leave_run()
         self.database.close()
 
     def transaction(self) -> AbstractContextManager[None]:
@@ -61,13 +64,17 @@ class Store:
         named = None if names == XYZ else json.dumps(names)
         if self.database.execute("SELECT 1 FROM episodes WHERE key = ?", (key,)).fetchone():
             return False
-        cursor = self.database.execute(
-            "INSERT OR IGNORE INTO episodes"
-            " (key, epoch, source, robot, mark, record, names, columns, track)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (key, epoch, source, robot, mark, text, named, columns, zlib.compress(data, 1)),
-        )
-        return cursor.rowcount == 1
+        row = key, epoch, source, robot, mark, text, named, columns, zlib.compress(data, 1)
+        with self.transaction():
+            cursor = self.database.execute(
+                "INSERT OR IGNORE INTO episodes"
+                " (key, epoch, source, robot, mark, record, names, columns, track)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                row,
+            )
+            if added := cursor.rowcount == 1:
+                self.trace.episode(cursor.lastrowid or 0, record, source)
+        return added
 
     def episodes(self, after: int = 0) -> list[Episode]:
         query = """
