@@ -52,7 +52,7 @@ class Examiner:
         outside = [
             each.model_copy(update={"stage": "boundary"}) for each in self.probes[first:last]
         ]
-        self.probes[first:last] = outside
+        self.probes[first:last] = [p.model_copy(update=update) for p in self.probes[first:last]]
 
     def finish(self) -> None:
         self._show(USUAL_RUNS)
