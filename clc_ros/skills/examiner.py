@@ -49,9 +49,7 @@ class Examiner:
 
     def put_outside(self, first: int, last: int) -> None:
         """The range has shrunk, so these probes now only mark its boundary."""
-        outside = [
-            each.model_copy(update={"stage": "boundary"}) for each in self.probes[first:last]
-        ]
+        update = {"stage": "boundary"}
         self.probes[first:last] = [p.model_copy(update=update) for p in self.probes[first:last]]
 
     def finish(self) -> None:
