@@ -1,15 +1,19 @@
 """A scenario: a script of hazards, and conditions on the simulator's truth. For any robot."""
 
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from clc_ros.core import paths, yaml_file
+from clc_ros.core.card import Latency
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.schema import Model, Name
+from clc_ros.core.task_type import TaskType
+from clc_ros.core.world import World
 from clc_ros.core.yaml_file import Document, Key
 from clc_ros.sim import expression
 
@@ -70,6 +74,31 @@ class Sphere(Model):
 Outline = Annotated[Box | Cylinder | Sphere, Field(discriminator="type")]
 
 
+class Spot(Model):
+    position: Vector
+    radius: Formula = FormulaText("0")
+
+
+class Site(Model):
+    """A world whose numbers are formulas."""
+
+    name: Name = "practice"
+    shapes: dict[Name, Outline] = {}
+    places: dict[Name, Spot] = {}
+    parts: dict[Name, Outline] = {}
+
+
+class Order(Model):
+    """A task for the stack. Its type says which arguments are formulas, and which are places."""
+
+    type: Name
+    arguments: dict[
+        Name,
+        Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(_as_list)],
+    ] = {}
+    latency: Latency = "L0"
+
+
 class Step(Model):
     """Waits for `when`, checks, and then acts. What it sets lasts until another step changes it."""
 
@@ -78,6 +107,7 @@ class Step(Model):
     proves: Conditions = ()  # Or else the run was no real test.
     expects: Conditions = ()  # Or else it has failed.
 
+    task: Order | None = None
     command: Annotated[tuple[Formula, ...], BeforeValidator(_as_list)] | None = None
     shapes: dict[Name, Outline | None] = {}
     people: dict[Name, tuple[Formula, Formula] | None] = {}  # Where they stand.
@@ -108,6 +138,17 @@ class Script(Model):
     always: Conditions = ()
     steps: tuple[Step, ...] = Field(min_length=2, max_length=100)
 
+    # These are for a scenario that gives tasks. A file is relative to the scenario's own.
+    tasks: str | None = None
+    world: Site | None = None
+    world_file: str | None = None
+    start: tuple[Formula, ...] | None = None
+    conditions: dict[Literal["payload", "wind", "noise", "delay", "battery"], Formula] = {}
+
+    @property
+    def orders(self) -> list[Order]:
+        return [step.task for step in self.steps if step.task]
+
     @property
     def over_dds(self) -> bool:
         return any(step.kill for step in self.steps)
@@ -118,13 +159,18 @@ class Scenario:
     name: str
     script: Script
     document: Document
+    # For one that gives tasks, `furnished` fills these in.
+    task_types: Mapping[str, TaskType] = field(default_factory=dict)
+    world: World | None = None  # None if the script draws its own.
 
     @classmethod
     def from_yaml(cls, path: Path) -> Self:
-        document = yaml_file.load(path)
+        return cls.of(path.stem, yaml_file.load(path))
+
+    @classmethod
+    def of(cls, stem: str, document: Document) -> Self:
         script = document.validate(Script)
-        if not any(step.proves for step in script.steps):
-            raise document.error(("steps",), "none has `proves`, to show that the test was real")
+        _check_kind(script, document)
         placed: set[str] = set()
         for index, step in enumerate(script.steps):
             for name, outline in (step.shapes | step.people).items():
@@ -132,7 +178,37 @@ class Scenario:
             for name in step.moves.keys() - placed:
                 cause = f"nothing of that name is there; {choices(name, placed)}"
                 raise document.error(("steps", index, "moves", name), cause)
-        return cls(path.stem, script, document)
+        return cls(stem, script, document)
+
+    def digest(self) -> str:
+        """Of all that it does, wherever its files are."""
+        script = self.script.model_copy(update={"tasks": None, "world_file": None})
+        parts = (script, self.world, *self.task_types.values())
+        text = " ".join(each.digest() for each in parts if each)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def unhurried(self) -> Self:
+        """With no task so urgent that it cannot wait for an interpreter."""
+        steps = tuple(
+            step.model_copy(update={"task": step.task.model_copy(update={"latency": "L0"})})
+            if step.task
+            else step
+            for step in self.script.steps
+        )
+        return replace(self, script=self.script.model_copy(update={"steps": steps}))
+
+    @property
+    def uses(self) -> set[str]:
+        """Every name in its formulas."""
+        return _names_in(self.script)
+
+    @property
+    def has_one_map(self) -> bool:
+        """Whether its world is the same for every seed, as a skill needs."""
+        drawn = set(self.script.draw)
+        for name, formula in self.script.let.items():
+            drawn |= {name} if drawn & _names_in(formula) else set()
+        return not drawn & _names_in(self.script.world)
 
     def check_names(self, scales: Collection[str], measures: Collection[str]) -> None:
         """Raises InputError for a name that is unknown where it is used, or is already taken."""
@@ -154,6 +230,8 @@ class Scenario:
         use(script.needs, "needs")
         define(script.draw, "draw")
         define(script.let, "let")
+        for key in ("world", "start", "conditions"):
+            use(getattr(script, key), key)
         known.update(measures)
         use(script.always, "always")
         for index, step in enumerate(script.steps):
@@ -173,6 +251,26 @@ def find(robot: str, wanted: Iterable[str] = ()) -> list[Scenario]:
             if first.script != scenario.script:
                 raise scenario.document.error((), f"has the name of {first.document.source}")
     return list(found.values())
+
+
+def _check_kind(script: Script, document: Document) -> None:
+    given = script.model_fields_set
+    if not script.orders:
+        for key in given & {"tasks", "world", "world_file", "start", "conditions"}:
+            raise document.error((key,), "applies only where a step has a `task`")
+        if not any(step.proves for step in script.steps):
+            raise document.error(("steps",), "none has `proves`, to show that the test was real")
+    elif "stage" in given:
+        raise document.error(("stage",), "does not apply where a step has a `task`; use `start`")
+    elif script.world and script.world_file:
+        raise document.error(("world_file",), "cannot be given together with `world`")
+    elif not script.steps[-1].expects:
+        raise document.error(("steps",), "the last has no `expects`, to judge the task by")
+
+
+def _names_in(value: Any) -> set[str]:
+    found = (expression.names(text, text.condition) for _, text in _formulas(value, ()))
+    return set().union(*found)
 
 
 def _own(word: str, robot: str, shipped: list[Scenario]) -> list[Scenario]:

@@ -55,6 +55,14 @@ _TABLES = [
         entry TEXT NOT NULL,       -- an AuditEntry as JSON
         PRIMARY KEY (name, id)
     ) WITHOUT ROWID""",
+    """ledger (
+        id INTEGER PRIMARY KEY,
+        robot TEXT NOT NULL,
+        kind TEXT NOT NULL,        -- the ratchet's state, a cycle, a version, a run...
+        key TEXT NOT NULL,
+        data BLOB NOT NULL,        -- zlib of JSON
+        UNIQUE (robot, kind, key)
+    )""",
     """incidents (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         epoch INTEGER NOT NULL,

@@ -13,6 +13,7 @@ from clc_ros.core.episode import XYZ, Episode, TaskRecord, Track
 from clc_ros.core.incident import Incident
 from clc_ros.store.database import connect, transaction
 from clc_ros.store.incidents import IncidentLog
+from clc_ros.store.ledger import Ledger
 from clc_ros.store.recovery import recover
 from clc_ros.store.shelf import Shelf
 from clc_ros.store.timeline import Timeline
@@ -31,6 +32,7 @@ class Store:
         self.timeline = Timeline(self.database)
         self.trace = Trace(self.database, self.root)
         self.shelf = Shelf(self.database)
+        self.ledger = Ledger(self.database)
         self.incident_log = IncidentLog(self.database, self.root)
         recover(self.incident_log)
 

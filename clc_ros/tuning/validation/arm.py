@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
@@ -68,7 +68,7 @@ class ArmSubject:
         run = arm_stage.find_run(name, self.envelope, self.truth, np.random.default_rng(seed))
         rays = _FINE_RAYS if fine_sensors else simulation.CAMERA_RAYS
         return Stage(
-            run.frame, self._scales(run, rays), partial(self._start, run, seed, rays, nodes)
+            run.frame, self._scales(run, rays), lambda _: self._start(run, seed, rays, nodes)
         )
 
     def _scales(self, run: Run, rays: int) -> dict[str, float | str]:

@@ -68,7 +68,7 @@ class DroneSubject:
         columns = _FINE_COLUMNS if fine_sensors else COLUMNS
         widest = max(each.fov[0] for each in self.envelope.obstacles.sensors.values())
         scales = keys_of(self.envelope) | course.scales() | {"ray_angle": widest / columns}
-        return Stage(course.frame, scales, partial(self._start, course, seed, columns, nodes))
+        return Stage(course.frame, scales, lambda _: self._start(course, seed, columns, nodes))
 
     def _start(self, course: Course, seed: int, columns: int, nodes: Nodes | None) -> "DroneRig":
         built = course.envelope.model_copy(update={"vehicle": self.built_from.vehicle})

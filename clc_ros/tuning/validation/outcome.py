@@ -30,6 +30,7 @@ class Outcome(Model):
     verdict: Verdict
     reason: str = ""
     over_dds: bool = False
+    drawn: dict[str, float] = {}  # Where in its range each draw fell, from 0 to 1.
     checks: list[Check] = []
     events: list[tuple[float, str]] = []
     causes: list[str] = []  # What the reflex said. No verdict rests on it.

@@ -26,12 +26,15 @@ class Frame:
         turned: Array = from_rpy(0.0, 0.0, self.heading) @ local
         return turned
 
+    def point(self, local: Any) -> Array:
+        return self.origin + self.vector(local)
+
     def local(self, vector: Array) -> Array:
         turned: Array = vector @ from_rpy(0.0, 0.0, self.heading)
         return turned
 
     def shape(self, local: Shape) -> Shape:
-        moved: dict[str, Any] = {"center": as_point(self.origin + self.vector(local.center))}
+        moved: dict[str, Any] = {"center": as_point(self.point(local.center))}
         if isinstance(local, Box):
             moved["yaw"] = local.yaw + self.heading
         return local.model_copy(update=moved)
@@ -85,7 +88,7 @@ class Stage:
 
     frame: Frame
     scales: Mapping[str, float | str]  # Among them `patience`: the longest wait for a step.
-    start: Callable[[], Rig]
+    start: Callable[[Mapping[str, Any]], Rig]  # Given the script's world, start and conditions.
 
 
 class UnstagedError(Exception):

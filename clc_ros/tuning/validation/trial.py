@@ -1,8 +1,8 @@
 """Plays one scenario on one rig, and judges it."""
 
 import math
-from collections.abc import Collection, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from clc_ros.sim.scenario import FormulaText, Scenario, Step
 from clc_ros.tuning.validation.outcome import Check, Outcome, Verdict
 from clc_ros.tuning.validation.rig import Nodes, Rig, Stage, Subject, UnstagedError
 
-_NO_CONTACT = "contacts == 0"
+NO_CONTACT = "contacts == 0"
 _VECTORS = ("push", "odometry_offset")
 _SETTLING = 0.6  # s at rest before a scenario begins
 _TRACE_POINTS = 250
@@ -26,6 +26,8 @@ _SHAPE: TypeAdapter[Shape] = TypeAdapter(Shape)
 def check(scenario: Scenario, subject: Subject) -> None:
     """Raises InputError for what this robot does not have."""
     script, error = scenario.script, scenario.document.error
+    if script.orders and "task" not in subject.effects:
+        raise error(("steps",), "gives a task, so it belongs in a suite of `clc ratchet`")
     if script.stage not in subject.stages:
         raise error(("stage",), f"is unknown; {choices(script.stage, subject.stages)}")
     for index, step in enumerate(script.steps):
@@ -34,8 +36,19 @@ def check(scenario: Scenario, subject: Subject) -> None:
     scenario.check_names(subject.scale_names(), _measure_names(subject.measures))
 
 
-def play(scenario: Scenario, subject: Subject, seed: int, nodes: Nodes | None) -> Outcome:
-    """`nodes` is None where there is no ROS."""
+def play(
+    scenario: Scenario,
+    subject: Subject,
+    seed: int,
+    nodes: Nodes | None,
+    ranges: Mapping[str, tuple[float, float]] | None = None,
+    retry: int = 0,
+) -> Outcome:
+    """`nodes` is None where there is no ROS.
+
+    `ranges` confine draws to a part of their range, which is from 0 to 1. Each `retry` of a seed
+    has the same draws and other noise.
+    """
     script = scenario.script
 
     def not_run(reason: str, verdict: Verdict = "skipped") -> Outcome:
@@ -45,14 +58,18 @@ def play(scenario: Scenario, subject: Subject, seed: int, nodes: Nodes | None) -
         return not_run("it kills a node, which needs ROS 2")
     try:
         stage = subject.stage(
-            script.stage, seed, script.fine_sensors, nodes if script.over_dds else None
+            script.stage,
+            seed + (retry << 40),
+            script.fine_sensors,
+            nodes if script.over_dds else None,
         )
     except UnstagedError as error:
         return not_run(str(error), "inconclusive" if error.needed else "skipped")
     trial = _Trial(scenario, stage, seed)
     if unmet := trial.unmet_needs():
         return not_run(f"it needs {unmet[0]}")
-    with closing(stage.start()) as rig:
+    trial.draw(ranges or {})
+    with closing(trial.start()) as rig:
         return trial.run(rig)
 
 
@@ -65,6 +82,8 @@ class _Trial:
     def __init__(self, scenario: Scenario, stage: Stage, seed: int) -> None:
         self._scenario, self._stage, self._seed = scenario, stage, seed
         self._values: dict[str, Any] = dict(stage.scales)
+        self._rng = np.random.default_rng([seed, 1])
+        self._drawn: dict[str, float] = {}
         self._checks: list[Check] = []
         self._worst: dict[str, Check] = {}
         self._events: list[tuple[float, str]] = []
@@ -78,13 +97,25 @@ class _Trial:
             needs = self._scenario.script.needs
             return [each for each in needs if not expression.compare(each, self._values)[0]]
 
-    def run(self, rig: Rig) -> Outcome:
-        script, rng = self._scenario.script, np.random.default_rng([self._seed, 1])
+    def draw(self, ranges: Mapping[str, tuple[float, float]]) -> None:
+        script = self._scenario.script
         for name, ends in script.draw.items():
+            self._drawn[name] = share = self._rng.uniform(*ranges.get(name, (0.0, 1.0)))
             with self._at("draw", name):
                 low, high = self._evaluate(ends)
-                self._values[name] = low + (high - low) * rng.random()
+                self._values[name] = low + (high - low) * share
         self._let(script.let, "let")
+
+    def start(self) -> Rig:
+        script, setting = self._scenario.script, {}
+        for key in ("world", "start", "conditions"):
+            with self._at(key):
+                setting[key] = self._evaluate(getattr(script, key))
+        with self._at() if script.orders else nullcontext():
+            return self._stage.start(setting)
+
+    def run(self, rig: Rig) -> Outcome:
+        script = self._scenario.script
         for _ in range(round(_SETTLING / rig.period)):
             rig.step()
         rig.causes.clear()
@@ -137,11 +168,20 @@ class _Trial:
                 shape = frame.shape(_SHAPE.validate_python(outline)) if outline else None
                 self._velocities.pop(name, None)
                 self._place(rig, name, shape, effect == "people")
+        elif effect == "task":
+            arguments = {name: self._argument(each) for name, each in value["arguments"].items()}
+            rig.apply(effect, value | {"arguments": arguments})
         elif effect == "moves":
             moving = self._velocities | {name: frame.vector(v) for name, v in value.items()}
             self._velocities = {name: v for name, v in moving.items() if v.any()}
         else:
             rig.apply(effect, frame.vector(value) if effect in _VECTORS else value)
+
+    def _argument(self, values: list[Any]) -> Any:
+        """One of some places, a point in the world, or a number."""
+        if isinstance(values[0], str):
+            return values[self._rng.integers(len(values))]
+        return as_point(self._stage.frame.point(values)) if len(values) == 3 else values[0]
 
     def _place(self, rig: Rig, name: str, shape: Shape | None, person: bool) -> None:
         rig.place(name, shape, person)
@@ -155,7 +195,7 @@ class _Trial:
         sample["travel"] = math.dist(*([each[axis] for axis in "xyz"] for each in (sample, before)))
         self._update(sample, afresh=sample is before)
         with self._at("always"):
-            for condition in (_NO_CONTACT, *self._scenario.script.always):
+            for condition in (NO_CONTACT, *self._scenario.script.always):
                 found = self._check("always", condition)
                 self._worst[condition] = min(self._worst.get(condition, found), found, key=_slack)
 
@@ -184,6 +224,7 @@ class _Trial:
             verdict=verdict,
             reason=reason,
             over_dds=self._scenario.script.over_dds,
+            drawn=self._drawn,
             checks=checks,
             events=self._events,
             causes=sorted(rig.causes),
@@ -216,10 +257,14 @@ class _Trial:
             yield
         except ValidationError as error:
             first = error.errors()[0]
-            cause = f"{first['loc'][1]} comes to {first['input']}: {first['msg'].lower()}"
+            cause = f"{_last_name(first['loc'])} comes to {first['input']}: {first['msg'].lower()}"
             raise self._scenario.document.error(key, cause) from None
         except ValueError as error:
             raise self._scenario.document.error(key, str(error)) from None
+
+
+def _last_name(location: tuple[str | int, ...]) -> str:
+    return next(part for part in reversed(location) if isinstance(part, str))
 
 
 def _slack(check: Check) -> float:

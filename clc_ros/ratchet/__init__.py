@@ -1,0 +1,1 @@
+"""Suites, escrow and ledgers: the proof that the stack gets better, and has lost nothing."""
