@@ -1,6 +1,5 @@
 """Finds a short, clear polyline between two points with OMPL's RRT-Connect."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -17,15 +16,20 @@ def search(
     high: Array,
     is_free: Callable[[Array], bool],
     resolution: float,
-    deadline: float,
+    most_checks: int,
+    seconds_left: Callable[[], float],
     seed: int,
 ) -> Array | None:
-    """(N, D) corners, or None if there is no way by the deadline (on `time.monotonic`).
+    """(N, D) corners, or None if so many checks of a motion, or the time that is left, find none.
 
-    `is_free` says whether all of some (N, D) points are, and is asked at this `resolution`.
+    The count makes a busy machine find what an idle one does. `is_free` says whether all of some
+    (N, D) points are, and is asked at this `resolution`.
     """
+    checks = 0
 
     def clear_between(a: Array, b: Array) -> bool:
+        nonlocal checks
+        checks += 1
         count = int(np.linalg.norm(b - a) / resolution) + 2
         return is_free(a + np.linspace(0.0, 1.0, count)[:, None] * (b - a))
 
@@ -60,7 +64,7 @@ def search(
     planner = geometric.RRTConnect(information)
     planner.setRange(max(10 * resolution, float(np.linalg.norm(goal - start)) / 4))
     setup.setPlanner(planner)
-    setup.solve(max(0.0, deadline - time.monotonic()))
+    setup.solve(base.PlannerTerminationCondition(lambda: checks > most_checks or not seconds_left()))
     if not setup.haveExactSolutionPath():
         return None
     path = setup.getSolutionPath()
