@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from clc_ros.cli import demo, files, importing, incidents, levels, memory, robot, tuning, validation
+from clc_ros.cli import demo, files, importing, incidents, levels, memory, robot, route, tuning, validation
 from clc_ros.core.errors import InputError, UnavailableError
 
 _ROS_MODULES = ("rclpy", "clc", "_clc_loop", "builtin_interfaces", "rcl_interfaces")
@@ -17,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, robot, files, importing, tuning, validation, memory, incidents, levels):
+for module in (demo, robot, route, files, importing, tuning, validation, memory, incidents, levels):
     app.add_typer(module.commands)
 
 

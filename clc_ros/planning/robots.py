@@ -13,6 +13,8 @@ from clc_ros.reflex.robots import AnyEnvelope
 
 Rules = FlightRules | JointSpace
 
+_TOOL_REACH = 0.05  # m
+
 
 def rules_of(envelope: AnyEnvelope) -> Rules:
     return JointSpace(envelope) if isinstance(envelope, ArmEnvelope) else envelope.flight_rules()
@@ -31,3 +33,13 @@ def free_points(plan: Plan, rules: Rules) -> Array:
     return np.array([rules.kinematics.tool(q)[0] for each in free for q in each[::4]]).reshape(
         -1, 3
     )
+
+
+def point_of(position: Array, rules: Rules) -> Array:
+    """Where a drone's centre or an arm's tool is."""
+    return position if isinstance(rules, FlightRules) else rules.kinematics.tool(position)[0]
+
+
+def reach_of(rules: Rules) -> float:
+    """Metres round that point that the robot, or its tool, takes up with its margin."""
+    return rules.body if isinstance(rules, FlightRules) else _TOOL_REACH

@@ -13,7 +13,7 @@ import numpy as np
 
 from clc_ros.core.plan import Segment
 from clc_ros.core.robot import BARRIERS
-from clc_ros.core.routing import Attempt
+from clc_ros.core.routing import Attempt, Routing
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Shape, World
 from clc_ros.planning.robots import Rules, point_of
@@ -32,7 +32,7 @@ class _Entry:
     t: float
     attempt: Attempt
     id: int | None = None  # In the log.
-    decision: Decision | None = None  # Until its outcome is known.
+    routing: Routing | None = None  # Its decision's, until the outcome is known.
 
 
 class History:
@@ -58,14 +58,14 @@ class History:
         if not (decision.plan or decision.requests):
             failure = decision.reason[:_LONGEST_FAILURE]
             attempt = attempt.model_copy(update={"outcome": "no_plan", "failure": failure})
-        self._entries.append(_Entry(self._clock(), attempt, decision=decision))
+        self._entries.append(_Entry(self._clock(), attempt, routing=decision.routing))
         self._write(self._entries[-1])
 
     def ended(self, decision: Decision, outcome: dict[str, Any]) -> None:
-        entry = next((each for each in self._entries if each.decision is decision), None)
+        entry = next((each for each in self._entries if each.routing is decision.routing), None)
         if entry is None:
             self._entries.append(entry := _Entry(0.0, _attempt(decision)))
-        entry.t, entry.decision = self._clock(), None
+        entry.t, entry.routing = self._clock(), None
         entry.attempt = entry.attempt.model_copy(update=outcome)
         if decision.routing.interpreter or entry.attempt.outcome == "failed" or self._had_failed():
             self._write(entry)

@@ -25,28 +25,37 @@ class Repertoire:
         self._seen = 0
         self._standings: dict[str, Standing] = {}
         self._indexes: dict[str, Index] = {}
+        self._unindexed: set[str] = set()  # Task types.
+        self._basis: object = None
 
     def judge_under(self, envelope: str, world: World) -> None:
+        """What the live map changes is for the check of each motion, and leaves standings alone."""
+        fields = World.model_fields.keys() - {"shapes", "overlaid"}
+        basis = envelope, world.surveyed, {name: getattr(world, name) for name in fields}
         self._envelope, self._world = envelope, world
-        self._standings.clear()
-        self._indexes.clear()
+        if basis != self._basis:
+            self._basis = basis
+            self._standings.clear()
+            self._unindexed |= set(self._indexes)
 
     def refresh(self) -> None:
         """Loads the cards that have changed, and indexes what is not."""
         if (count := self._shelf.changes()) != self._seen:
             for name, card in self._shelf.since(self._seen).items():
-                self._skills.pop(name, None)
+                if former := self._skills.pop(name, None):
+                    self._unindexed.add(former.card.task_type)
                 self._standings.pop(name, None)
                 if card:
                     self._skills[name] = Skill(self._shared(card))
+                    self._unindexed.add(card.task_type)
             self._seen = count
-            self._indexes.clear()
-        if not self._indexes:
-            by_type: dict[str, list[Skill]] = {name: [] for name in self._types}
+        if self._unindexed:
+            by_type: dict[str, list[Skill]] = {name: [] for name in self._unindexed}
             for skill in self._skills.values():
-                if skill.card.state != "retired":
-                    by_type.setdefault(skill.card.task_type, []).append(skill)
-            self._indexes = {name: Index(each, self._usable) for name, each in by_type.items()}
+                if skill.card.state != "retired" and skill.card.task_type in by_type:
+                    by_type[skill.card.task_type].append(skill)
+            self._indexes |= {name: Index(each, self._usable) for name, each in by_type.items()}
+            self._unindexed.clear()
 
     def card(self, name: str) -> Card:
         if name not in self._skills:

@@ -122,10 +122,15 @@ class Router:
         found = (space.objection(each.move, each.trajectory, self.world) for each in plan)
         return next(filter(None, found), None)
 
-    def validate(self, request: Request) -> None:
-        """Raises InputError for a request that is no task, wherever the robot may then be."""
+    def validate(self, request: Request, complete: bool = False) -> None:
+        """Raises InputError for a request that is no task, wherever the robot may then be.
+
+        One that must be `complete` cannot leave an argument to be asked for.
+        """
         self.refresh()
-        self._binder.bind(request, np.zeros(3), self.world, None)
+        _, question = self._binder.bind(request, np.zeros(3), self.world, None)
+        if complete and question:
+            raise InputError(question)
 
     def decide(
         self, request: Request, position: Array, holding: Mapping[str, Shape] | None = None
@@ -151,7 +156,7 @@ class Router:
             return case.declined("ask", question)
         if request.text and not request.rest:
             return self._interpret(case, [], "a sentence needs an interpreter")
-        case.routing["permissions"] = _permissions(task.definition)
+        case.routing["permissions"] = task.definition.permissions
         if request.rest:
             return self._interpret(case, request.rest.moves, "the rest of a task is planned anew")
         try:
@@ -260,7 +265,3 @@ class Router:
 
 def _why_not(candidate: Weighed) -> str:
     return f"{candidate.skill}: {candidate.failed[0].detail}"
-
-
-def _permissions(definition: TaskType) -> list[str]:
-    return sorted({"move", *definition.actions})

@@ -52,6 +52,9 @@ class RouterSettings(Model):
     deadline: Number = Field(default=10.0, ge=0.05, le=600, description="For each call (s)")
     language_model: LanguageModel = LanguageModel()
     gate: bool = Field(default=True, description="Whether the gate adds hints")
+    person_timeout: Number = Field(
+        default=300.0, ge=1, le=86400, description="How long a task waits for a person to go (s)"
+    )
 
     @model_validator(mode="before")
     @classmethod

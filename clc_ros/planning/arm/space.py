@@ -145,11 +145,11 @@ class JointSpace:
 
     def _scene(self, world: World, tool: ToolState) -> Scene:
         key = id(world), repr(tool.attached)  # The entry keeps the world, and so its id, alive.
-        if key not in self._scenes:
-            if len(self._scenes) == _MOST_SCENES:
+        if (entry := self._scenes.get(key)) is None:  # An interpreter's thread may clear them too.
+            if len(self._scenes) >= _MOST_SCENES:
                 self._scenes.clear()
-            self._scenes[key] = world, Scene(self._machine, world, tool.attached)
-        return self._scenes[key][1]
+            entry = self._scenes[key] = world, Scene(self._machine, world, tool.attached)
+        return entry[1]
 
 
 def _tool(move: Move) -> ToolState:
