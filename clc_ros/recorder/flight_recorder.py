@@ -18,6 +18,7 @@ from clc_ros.recorder.poses import Poses
 from clc_ros.recorder.recorder import Recorder
 from clc_ros.recorder.settings import RecorderSettings
 from clc_ros.recorder.subject import Subject
+from clc_ros.recorder.teleoperation import Stretch, Teleoperation
 from clc_ros.recorder.window import Window
 
 TOPICS = {
@@ -74,6 +75,7 @@ class FlightRecorder:
         )
         self._reflex = ReflexEvents()
         self._poses = Poses()
+        self._teleoperation = Teleoperation()
         self._reports: deque[ReflexReport] = deque(maxlen=_MOST_REPORTS)
         self._watched: dict[Window, dict[str, Any]] = {}
 
@@ -134,6 +136,8 @@ class FlightRecorder:
         if reports and set(reports[-1].latched) - set(report.latched):
             self.on_event(Event(report.t, "reset", "low", trigger=False))
         reports.append(report)
+        if not self._task.task:
+            self._keep_demonstration(self._teleoperation.update(report))
         self._held_at = report.t if report.interventions else self._held_at
         while not self._watched and abs(report.t - reports[0].t) > 1.0:
             reports.popleft()
@@ -164,12 +168,16 @@ class FlightRecorder:
             data = state.model_dump(include={"task", "skill"}, exclude_defaults=True)
             self.clips.note([Note(t, "trace", state.mode or "idle", data)])
         self._task = state
+        if state.task:
+            self._keep_demonstration(self._teleoperation.end(t))
         # While the reflex holds the robot back, and just after, it is meant to be off its plan.
         held = t - self._held_at < _CATCHING_UP
         self._monitor.signal("large_residual", t, 0.0 if held else state.straying)
 
     def on_task(self, record: TaskRecord) -> None:
         """The poses up to its end must have come first."""
+        if record.ended > self._ticked - 1.0:  # In case that its states were lost.
+            self._keep_demonstration(self._teleoperation.end(record.began))
         self.clips.keep_episode(self._poses.between(record.began, record.ended), record)
         if (
             abs(record.ended - self._ticked) < self._settings.pre + 1.0
@@ -178,17 +186,22 @@ class FlightRecorder:
 
     def on_trajectory(self, began: float, ended: float, ok: bool, reason: str) -> None:
         """Another program, such as MoveIt, has moved an arm through the reflex."""
-        if record := self._poses.external(
-            began, ended, "" if ok else reason or "it was not completed"
-        ):
+        stretch = Stretch(began, ended, "" if ok else reason or "it was not completed")
+        if record := self._poses.external("trajectory", stretch, of_joints=True):
             self.clips.note([Note(began, "trace", "external"), Note(ended, "trace", "idle")])
             self.on_task(record)
 
     def close(self) -> None:
+        self._keep_demonstration(self._teleoperation.end(math.inf))
         self._pass_on()
         for window in self._watched:
             self._describe(window)
         self.clips.close()
+
+    def _keep_demonstration(self, stretch: Stretch | None) -> None:
+        of_joints = bool(self.subject.joints)
+        if stretch and (record := self._poses.external("teleoperation", stretch, of_joints)):
+            self.clips.keep_episode(self._poses.between(record.began, record.ended), record)
 
     def _pass_on(self) -> None:
         monitor, features = self._monitor, self._features

@@ -9,8 +9,9 @@ import numpy as np
 
 from clc_ros.core.episode import TaskRecord, Track
 from clc_ros.core.task import Task
-from clc_ros.core.task_type import MoveJoints, Step, TaskType
+from clc_ros.core.task_type import TaskType
 from clc_ros.core.world import World
+from clc_ros.recorder.teleoperation import Stretch
 
 _PERIOD = 0.039  # s, at least, between two
 _LONGEST_EPISODE = 3600  # s
@@ -38,19 +39,20 @@ class Poses:
         rows = rows.reshape(-1, 1 + (len(self.latest) or 3))
         return Track(rows[:, 0], rows[:, 1:])
 
-    def external(self, began: float, ended: float, failure: str) -> TaskRecord | None:
-        """The record of another program's trajectory; None if it moved nothing."""
-        if len(joints := self.between(began, ended).positions) < 2:
+    def external(self, name: str, stretch: Stretch, of_joints: bool) -> TaskRecord | None:
+        """The record of a motion that was no task; None if no poses were heard."""
+        if len(poses := self.between(stretch.began, stretch.ended).positions) < 2:
             return None
-        definition = TaskType(steps=[Step(move_joints=MoveJoints(to=tuple(joints[-1].tolist())))])
+        step = {"move_joints" if of_joints else "goto": {"to": poses[-1].tolist()}}
         return TaskRecord(
             id=uuid.uuid4().hex,
-            task=Task.bind("trajectory", definition, {}, joints[0], World()),
+            task=Task.bind(name, TaskType.model_validate({"steps": [step]}), {}, poses[0], World()),
             mode="external",
-            reason="another program planned it",
+            reason="a person or another program commanded it",
             decision_ms=0.0,
-            ok=not failure,
-            failure=failure,
-            began=began,
-            ended=ended,
+            ok=not stretch.failure,
+            failure=stretch.failure,
+            began=stretch.began,
+            ended=stretch.ended,
+            interventions=stretch.interventions,
         )
