@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from clc_ros.cli import demo, files, importing, incidents, levels, memory, robot, route, tuning, validation
+from clc_ros.cli import (
+    demo,
+    files,
+    importing,
+    incidents,
+    levels,
+    memory,
+    robot,
+    route,
+    tuning,
+    validation,
+)
 from clc_ros.core.errors import InputError, UnavailableError
 
 _ROS_MODULES = ("rclpy", "clc", "_clc_loop", "builtin_interfaces", "rcl_interfaces")

@@ -70,7 +70,9 @@ def route(
     request.check()
     offline = any((text, at, conditions, robot, profile, config, world, tasks, store))
     if offline and namespace:
-        raise InputError("a running stack is asked only for a type or a skill, and has its own files")
+        raise InputError(
+            "a running stack is asked only for a type or a skill, and has its own files"
+        )
     found = None
     if not offline and (namespace or (find_spec("rclpy") and find_spec("clc"))):
         from clc_ros.nodes.routing import ask_route
@@ -145,7 +147,7 @@ def _lines(decision: dict[str, Any]) -> list[str]:
         ("Fallback", decision["skill"] and decision["fallback"]),
     ]
     shown = [f"{name}: {value}" for name, value in facts if value]
-    return lines + ["", *shown] if shown else lines
+    return [*lines, "", *shown] if shown else lines
 
 
 def _print_log(root: Path | None, json: bool) -> None:
@@ -155,7 +157,8 @@ def _print_log(root: Path | None, json: bool) -> None:
         entries = [each for each in AttemptLog(store.database).all() if each.attempt.interpreter]
     if json:
         calls = [
-            {"at": at, "sandbox": sandbox} | attempt.model_dump(mode="json", exclude={"skill", "way"})
+            {"at": at, "sandbox": sandbox}
+            | attempt.model_dump(mode="json", exclude={"skill", "way"})
             for at, sandbox, attempt in entries
         ]
         return print_json({"calls": calls})
@@ -168,4 +171,6 @@ def _print_log(root: Path | None, json: bool) -> None:
         )
         for at, _, attempt in entries
     ]
-    return print_table(("Time", "Task", "Hint", "What followed"), rows, "No interpreter was called.")
+    return print_table(
+        ("Time", "Task", "Hint", "What followed"), rows, "No interpreter was called."
+    )

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 from clc_ros.core.plan import MoveKind
+from clc_ros.core.routing import Routing
 from clc_ros.core.schema import Array, Model, Position
 from clc_ros.core.task import Task
 
@@ -39,6 +40,7 @@ class TaskRecord(Model):
     reason: str
     skill: str | None = None  # name@version
     decision_ms: float
+    routing: Routing = Routing()
     ok: bool
     failure: str = ""
     unmet: bool = False  # It ran to its end, and a postcondition did not hold.

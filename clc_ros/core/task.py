@@ -15,6 +15,7 @@ Value = float | str | tuple[float, float, float]
 
 _NUMBER = TypeAdapter(Number)
 _POINT = TypeAdapter(Point)
+_POSITION = TypeAdapter(Position)
 
 
 class Task(Model):
@@ -45,11 +46,11 @@ class Task(Model):
             key: _checked(key, argument, given.get(key, argument.default), world)
             for key, argument in definition.arguments.items()
         }
-        return cls(
+        return cls.model_construct(  # Its definition and its world were checked when made.
             name=name,
             definition=definition,
             arguments=arguments,
-            start=tuple(map(float, start)),
+            start=_POSITION.validate_python(tuple(map(float, start))),
             world=world,
             holding=dict(holding or {}),
         )

@@ -4,6 +4,7 @@ import json
 import math
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from std_msgs.msg import String
 from clc_ros.core import yaml_file
 from clc_ros.core.episode import TaskRecord, TaskState
 from clc_ros.core.errors import InputError, UnavailableError
+from clc_ros.core.policy import Policy
 from clc_ros.core.robot import Command, State
 from clc_ros.core.task_type import load_task_types
 from clc_ros.core.tool import ToolState
@@ -26,10 +28,13 @@ from clc_ros.execution.executor import PATIENCE, Executor
 from clc_ros.nodes import messages
 from clc_ros.nodes.actions import RosActions
 from clc_ros.nodes.ports import ArmPort, DronePort
+from clc_ros.nodes.routing import ActionInterpreter, RouteService
 from clc_ros.nodes.runtime import StackNode
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
+from clc_ros.routing.deciding import Deciding
 from clc_ros.routing.router import STATE_PERIOD, Decision, Request, Router
+from clc_ros.routing.settings import RouterSettings
 from clc_ros.store import Store
 
 _FEEDBACK_PERIOD = 0.2  # s of wall time
@@ -73,6 +78,9 @@ class RouterNode(StackNode):
             self._unready = "the autopilot's node has not reported"
             self.create_subscription(String, "robot/unready", self._on_unready, messages.LATEST)
         self._has_robot = False
+        self._settings = self.settings(RouterSettings, "router")
+        self._policy = Policy.from_yaml(setup.config)
+        RouteService(self, self._route)
         self.follow_envelope(self._use, at_once=True)
 
         self._phases = self.create_publisher(String, "reflex/phase", 1)
@@ -104,7 +112,15 @@ class RouterNode(StackNode):
             return self._router.set_envelope(envelope)
         seed, actions = self.option("seed", 0), self._actions.actions
         self._router = Router(
-            self._store, envelope, self._world, self._task_types, seed, actions=actions
+            self._store,
+            envelope,
+            self._world,
+            self._task_types,
+            seed,
+            actions=actions,
+            settings=self._settings,
+            policy=self._policy,
+            connect=partial(ActionInterpreter, self),
         )
         if isinstance(envelope, ArmEnvelope):
             self._port = ArmPort(self, envelope.arm.joints, self._on_state)
@@ -113,6 +129,12 @@ class RouterNode(StackNode):
         self._heard_at = {self._port.topic: -math.inf} | self._heard_at
         self._has_robot = True
         return None
+
+    def _route(self, request: Request) -> Deciding:
+        if not self._has_robot or self._port.topic == self._silent(_FRESH):
+            raise UnavailableError("the robot has not been heard, so its position is not known")
+        holding = self._port.tool.attached if self._port.tool else None
+        return self._router.begin(request, self._state.position, holding, dry=True)
 
     def _accept(self, _: Any) -> Any:
         busy, self._busy = self._busy, True

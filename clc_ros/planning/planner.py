@@ -75,8 +75,9 @@ class _Job:
     @cached_property
     def _wary_world(self) -> World:
         regions = {f"avoid {index}": each for index, each in enumerate(self.avoid)}
-        fields = dict(self.world) | {"shapes": self.world.shapes | regions}
-        return World.model_construct(**{name: fields[name] for name in World.model_fields})
+        fields = {name: getattr(self.world, name) for name in World.model_fields}
+        fields["shapes"] = self.world.shapes | regions  # Which may be more than a map takes.
+        return World.model_construct(**fields)
 
     def _candidates(self, move: Move) -> Iterator[Array]:
         if move.kind not in ("transit", "joints"):

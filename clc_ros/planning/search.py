@@ -64,7 +64,9 @@ def search(
     planner = geometric.RRTConnect(information)
     planner.setRange(max(10 * resolution, float(np.linalg.norm(goal - start)) / 4))
     setup.setPlanner(planner)
-    setup.solve(base.PlannerTerminationCondition(lambda: checks > most_checks or not seconds_left()))
+    setup.solve(
+        base.PlannerTerminationCondition(lambda: checks > most_checks or not seconds_left())
+    )
     if not setup.haveExactSolutionPath():
         return None
     path = setup.getSolutionPath()

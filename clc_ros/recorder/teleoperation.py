@@ -1,4 +1,4 @@
-"""Finds the stretches in which a person, or another program, steers the robot through the reflex."""
+"""The stretches in which a person, or another program, steers the robot through the reflex."""
 
 from dataclasses import dataclass, field
 

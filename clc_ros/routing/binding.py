@@ -48,7 +48,9 @@ class Binder:
         if not missing:
             return Task.bind(name, definition, given, position, world, holding), ""
         for key in given.keys() - definition.arguments.keys():  # A misspelling is the news.
-            raise InputError(f"{name} has no argument {key!r}; {choices(key, definition.arguments)}")
+            raise InputError(
+                f"{name} has no argument {key!r}; {choices(key, definition.arguments)}"
+            )
         known = {key: each for key, each in definition.arguments.items() if key not in missing}
         part = definition.model_copy(update={"arguments": known})
         task = Task.bind(name, part, given, position, world, holding)

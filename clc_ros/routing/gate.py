@@ -52,7 +52,9 @@ def _repeated_stops(failures: list[Attempt], reach: float) -> str | None:
     stops = [each for each in failures if each.stopped]
     for stop in reversed(stops):
         if (count := sum(_together(stop, each, reach) for each in stops)) > 1:
-            return f"The reflex has stopped it {count} times near {_at(stop)}. Keep away from there."
+            return (
+                f"The reflex has stopped it {count} times near {_at(stop)}. Keep away from there."
+            )
     return None
 
 
@@ -74,7 +76,9 @@ def _no_motion(attempts: list[Attempt]) -> str | None:
     count = len(list(itertools.takewhile(idle, reversed(attempts))))
     if count < 2:
         return None
-    return f"The last {count} attempts moved nothing ({attempts[-1].failure[:100]}). Begin otherwise."
+    return (
+        f"The last {count} attempts moved nothing ({attempts[-1].failure[:100]}). Begin otherwise."
+    )
 
 
 def _regions(failures: list[Attempt], reach: float) -> Iterator[Shape]:
@@ -97,7 +101,7 @@ def _concerns(failure: Attempt, moves: list[Move], rules: Rules) -> bool:
     """Whether a sensible path of one of these moves could lead past it."""
 
     def near(ends: Array) -> bool:
-        round_about = np.linalg.norm(ends - failure.place, axis=1).sum()
+        round_about = np.linalg.norm(ends - np.array(failure.place), axis=1).sum()
         return bool(round_about < 1.5 * math.dist(*ends) + 2 * _ONE_PLACE * reach_of(rules))
 
     return any(

@@ -53,9 +53,15 @@ class _Case:
             {"latency": request.latency, "text": request.text, "approved_by": request.approved_by}
             | self.routing
         )
-        fields = {"plan": [], "skill": None, "conditions": request.conditions} | more
+        fields: dict[str, Any] = {
+            "plan": [],
+            "skill": None,
+            "conditions": request.conditions,
+        } | more
         milliseconds = 1e3 * ((at or time.perf_counter()) - self.began)
-        return Decision(self.task, mode, reason, milliseconds=milliseconds, routing=routing, **fields)
+        return Decision(
+            self.task, mode, reason, milliseconds=milliseconds, routing=routing, **fields
+        )
 
     def declined(self, mode: Mode, reason: str) -> Deciding:
         """There is no time to ask about an urgent task, nor to leave it undecided."""

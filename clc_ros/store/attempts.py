@@ -31,4 +31,6 @@ class AttemptLog:
     def all(self) -> list[Logged]:
         """Oldest first."""
         rows = self._database.execute("SELECT at, rehearsal, attempt FROM attempts ORDER BY id")
-        return [Logged(at, bool(flag), Attempt.model_validate_json(text)) for at, flag, text in rows]
+        return [
+            Logged(at, bool(flag), Attempt.model_validate_json(text)) for at, flag, text in rows
+        ]

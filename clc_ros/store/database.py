@@ -85,6 +85,12 @@ _TABLES = [
         data TEXT NOT NULL,        -- JSON
         picture BLOB
     )""",
+    """attempts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        at REAL NOT NULL,          -- Unix time
+        rehearsal INTEGER NOT NULL,
+        attempt TEXT NOT NULL      -- an Attempt as JSON
+    )""",
     """trace (
         id INTEGER PRIMARY KEY AUTOINCREMENT,  -- these are an Event's fields
         time REAL NOT NULL,

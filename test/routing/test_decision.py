@@ -191,5 +191,3 @@ def test_a_plan_is_checked_against_the_map_as_it_is_when_the_interpreter_answers
     yard.change_map(cart=ball(4, 0))
     decision = deciding.wait()
     assert decision.mode == "refused" and "the map changed" in decision.reason
-
-

@@ -71,7 +71,7 @@ def test_its_crash_is_not_the_routers(with_planner, function):
 
 
 def test_it_may_ask_and_may_read_sentences(with_planner):
-    replies = iter([{"question": "which way?"}, {"calls": [{"step": "land"}]}])
+    replies = iter([{"question": "which way?"}, {"calls": [{"step": "land"}]}, {"paths": [None]}])
     yard = with_planner(lambda _: next(replies))
     assert yard.decide().mode == "ask"
     (request,) = yard.decide(Request(text="come down")).requests

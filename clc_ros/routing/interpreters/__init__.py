@@ -33,7 +33,8 @@ class Vocabulary:
             step.action.name
             for each in types.values()
             for step in each.steps
-            if step.action and (each.risk == "critical" or step.action.attach or step.action.release)
+            if step.action
+            and (each.risk == "critical" or step.action.attach or step.action.release)
         }
         usable = {name: each for name, each in types.items() if set(each.actions) <= set(bound)}
         skills = {card.name: card for card in cards[:_MOST_SKILLS]}

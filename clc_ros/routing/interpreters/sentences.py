@@ -138,7 +138,11 @@ def _argument(argument: Argument, places: list[str]) -> Schema:
     """Null stands for a value that the sentence does not give."""
     if argument.type == "place":
         return _optional(_one_of(places)) if places else {"type": "null"}
-    limits = {"minimum": argument.min, "maximum": argument.max, "description": argument.unit or None}
+    limits = {
+        "minimum": argument.min,
+        "maximum": argument.max,
+        "description": argument.unit or None,
+    }
     stated = {key: value for key, value in limits.items() if value is not None}
     return _optional(_numbers(3) if argument.type == "point" else _NUMBER | stated)
 
