@@ -8,6 +8,7 @@ from clc_ros.core.plan import Move, Plan, PlanningError, Segment
 from clc_ros.core.schema import Position
 from clc_ros.core.task import Task, Value
 from clc_ros.core.task_type import START
+from clc_ros.core.world import World
 from clc_ros.planning.robots import Rules, free_points, space_of
 from clc_ros.planning.space import Space
 from clc_ros.skills.routes import Routes
@@ -49,10 +50,17 @@ class Skill:
         ]
         needed = self.card.variables.get("clearance")
         if needed and needed.role == "precondition" and "clearance" not in task.arguments:
-            room = task.world.distance(free_points(plan, rules), False).min(initial=math.inf)
+            untried = self._untried(task.world)
+            room = untried.distance(free_points(plan, rules), False).min(initial=math.inf)
             if room < needed.low[0]:
                 raise PlanningError(f"it would pass at {room:.2f} m, and needs {needed.low[0]:g} m")
         return plan
+
+    def _untried(self, world: World) -> World:
+        """The shapes that it was not verified among."""
+        if self.card.world is None:
+            return world
+        return World(shapes={n: world.shapes[n] for n in world.overlaid if n in world.shapes})
 
 
 def _segment(move: Move, routes: Routes, task: Task, space: Space, pace: float) -> Segment:
