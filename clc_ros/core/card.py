@@ -6,8 +6,9 @@ from typing import Literal, Self
 from pydantic import Field
 
 from clc_ros.core.evidence import Grade, Verification
+from clc_ros.core.outline import Part
 from clc_ros.core.schema import Model, Name, Number, Position
-from clc_ros.core.standing import IN_FORCE, Approval, Certificate, State
+from clc_ros.core.standing import IN_FORCE, Answer, Approval, Certificate, State
 from clc_ros.core.task import Value
 from clc_ros.core.task_type import Risk, TaskType
 
@@ -45,6 +46,10 @@ class Variable(Model):
     high: list[Number] = []
     unit: str = ""
     evidence: str = ""  # Why it has this role.
+
+    @property
+    def bounded(self) -> bool:
+        return bool(self.low or self.places)
 
     def covers(self, value: Value | Position) -> bool:
         if isinstance(value, str):
@@ -96,6 +101,7 @@ class Card(Model):
     pace: Number = Field(default=1.0, ge=0.1, le=1.0)  # The share of the quickest timing.
     routes: list[list[Route]]  # For each move. None at all means a straight line.
     calls: list[str] = []  # The labels of the skills that it is built on.
+    outline: list[Part] = []  # Its steps as they were written, if any of them is a call.
     permissions: list[str] | None = None  # What it may do. None: just what its steps need.
     latency: Latency = "L3"
     edge_cases: list[str] = []
@@ -103,6 +109,7 @@ class Card(Model):
     monitoring: Monitoring = Monitoring()
     provenance: Provenance = Provenance()
     verification: Verification | None = None
+    answers: dict[str, Answer] = {}  # By variable. They pass from version to version.
     approval: Approval | None = None
     certificate: Certificate | None = None
 

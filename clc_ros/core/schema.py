@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from clc_ros.core.errors import InputError
+
 Array: TypeAlias = NDArray[np.float64]
 
 
@@ -21,6 +23,14 @@ def _name(text: str) -> str:
     if not re.fullmatch(r"\w[\w-]{0,63}", text):
         raise ValueError("a name has up to 64 letters, digits, hyphens and underscores")
     return text
+
+
+def checked_name(text: str) -> str:
+    """For a name that comes from no file."""
+    try:
+        return _name(text)
+    except ValueError as cause:
+        raise InputError(f"{text[:70]!r} is no name: {cause}") from None
 
 
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_no_truth_value)]

@@ -25,6 +25,14 @@ class Approval(Model):
     basis: tuple[str, ...]  # The card's, when it was given.
 
 
+class Answer(Model):
+    """A person's word on something that no run has shown."""
+
+    holds: bool
+    by: str
+    at: float
+
+
 class Certificate(Model):
     """The user's campaign passed in Gazebo. It claims nothing more."""
 

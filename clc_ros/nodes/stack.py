@@ -14,6 +14,7 @@ from clc_ros.core import paths
 from clc_ros.core.address import Address
 from clc_ros.core.errors import InputError, UnavailableError, choices
 from clc_ros.core.parameters import read_parameters
+from clc_ros.core.policy import Policy
 from clc_ros.core.profile import Frames, Profile, find_profile
 from clc_ros.core.setup import Setup
 from clc_ros.core.task_type import load_task_types
@@ -168,7 +169,7 @@ def robot_stack(
     if side != "simulator" and only != "reflex":
         nodes["recorder"] = config | store | world | clock
     if side != "simulator" and only == "all":
-        nodes["skill_library"] = config | store | wiring
+        nodes["skill_library"] = config | store | world | wiring
         nodes["router"] = config | store | world | wiring | _files(tasks=setup.tasks)
         nodes["router"] |= {"seed": 1000 * seed, "simulated": simulated}
         nodes["router"]["needs_engage"] = bool(profile.link)
@@ -236,6 +237,7 @@ def _check_files(
     read_parameters(RecorderSettings, "recorder", setup.config, namespace)
     if only == "all":
         load_task_types(setup.tasks)
+        read_parameters(Policy, "skill_library", setup.config, namespace)
     setup.load_world()
     profile = setup.load_profile()
     if profile.robot not in (None, robot):

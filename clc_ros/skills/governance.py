@@ -7,13 +7,21 @@ from clc_ros.core.card import Card
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.evidence import Grade, reaches
 from clc_ros.core.policy import Policy
-from clc_ros.core.standing import WAITING, Approval, Certificate
+from clc_ros.core.schema import checked_name
+from clc_ros.core.standing import WAITING, Answer, Approval, Certificate
 from clc_ros.skills import guards
 from clc_ros.skills.built_in import BUILT_IN
 from clc_ros.skills.life import Life
+from clc_ros.skills.questions import open_questions, with_answers
 from clc_ros.store import Store
 
 AGENT = "agent"
+
+
+def person(name: str) -> str:
+    if not name.strip() or name.strip() == AGENT:
+        raise InputError("this needs the name of the person who decides it")
+    return name.strip()[:100]
 
 
 class Governance:
@@ -28,12 +36,21 @@ class Governance:
     def find(self, name: str) -> Card:
         if name.partition("@")[0] in BUILT_IN:
             raise InputError(f"{name} is part of the reflex; only the envelope changes it")
+        checked_name(name.partition("@")[0])
         card = self._life.stored(name) if "@" in name else self._shelf.get(name)
         if card is None:
             labels = [each.label for each in self._shelf.versions(name.partition("@")[0])]
             known = choices("" if labels else name, labels or self._shelf.names())
             raise InputError(f"there is no skill {name!r}; {known}")
         return card
+
+    def look_up(self, name: str) -> Card:
+        """Also the reflex's own cards, which can only be read."""
+        return BUILT_IN.get(name) or self.find(name)
+
+    def current(self, name: str) -> Card:
+        """Whatever it has since been renamed to."""
+        return self.find(self._shelf.renamed(name))
 
     def latest(self, name: str) -> Card | None:
         """The newest version, whatever its state, and whatever it has since been renamed to."""
@@ -59,15 +76,44 @@ class Governance:
         gone = guards.out_of_force(card) if card.state not in WAITING else []
         return list(dict.fromkeys([*gone, *calls, *guards.unfit(card, self.policy)]))
 
+    def standing(self, card: Card) -> str:
+        """In one line."""
+        obstacles = self.obstacles(card) if card.state in WAITING else []
+        return "; ".join([f"{card.label} is {card.state}, and {card.grade}", *obstacles])
+
     def approve(self, name: str, by: str, reason: str = "") -> Card:
         """Of that exact version. A bare name must leave no doubt which is meant."""
-        if not by.strip() or by == AGENT:
-            raise InputError("an approval needs the name of the person who gives it")
+        by = person(by)
         with self._store.transaction():
             card = self.awaiting(name)
             approval = Approval(by=by, at=self._clock(), basis=card.basis)
             why = f"approved: {reason}" if reason else "approved"
             return self._raised(card, "human-approved", by, why, approval=approval)
+
+    def answer(self, name: str, answers: dict[str, bool], by: str) -> Card:
+        """For every version. One that rests on what does not hold leaves force."""
+        with self._store.transaction():
+            card = self.find(name)
+            askable = {*open_questions(card), *card.answers}
+            for key in answers.keys() - askable:
+                raise InputError(f"{card.name} has no question on {key!r}; {choices(key, askable)}")
+            for key, holds in answers.items():
+                if not holds and key in card.definition.arguments:
+                    raise InputError(f"if {key} may vary, give its values, such as {key}=1:3")
+            given = {k: Answer(holds=v, by=by, at=self._clock()) for k, v in answers.items()}
+            reason = ", ".join(
+                f"{k} {'holds' if v else 'does not hold'}" for k, v in answers.items()
+            )
+            for each in self._shelf.versions(card.name):
+                self._shelf.put(
+                    with_answers(each.model_copy(update={"answers": each.answers | given}))
+                )
+            card = self._life.change(self.find(card.label), by, f"answered: {reason}")
+            if (serving := self.find(card.name)).in_force and not all(answers.values()):
+                self._life.restart(serving, by, reason)
+            elif card.state == "tested" and all(answers.values()):
+                self._life.advance(card, by)
+            return self.find(card.label)
 
     def certify(self, card: Card, certificate: Certificate, by: str) -> Card:
         with self._store.transaction():
@@ -92,6 +138,12 @@ class Governance:
                 return card
             return self._life.restart(card, by, reason)
 
+    def put_on_probation(self, name: str, reason: str, by: str) -> Card:
+        with self._store.transaction():
+            if not (card := self.find(name)).in_force:
+                raise InputError(f"{card.label} is {card.state}, and not in force")
+            return self.demote(card.label, reason, by=by)
+
     def withdraw(self, name: str, reason: str, by: str = AGENT) -> Card:
         """Out of force until a revision takes its place, or it is verified again."""
         with self._store.transaction():
@@ -110,7 +162,12 @@ class Governance:
             if present.in_force:
                 self._life.move(present, "retired", by, reason)
                 for merged in filter(None, map(self._life.stored, present.provenance.supersedes)):
-                    self._life.restart(merged, by, reason)
+                    if merged.state == "retired" and not self.find(merged.name).in_force:
+                        self._life.restart(merged, by, reason)
+            for part in self._store.cards():  # One that was split off it.
+                origin = part.provenance
+                if part.in_force and earlier.label in origin.supersedes and not origin.revises:
+                    self._life.move(part, "retired", by, reason)
             restored = self._life.restart(earlier, by, reason)
             if not restored.in_force:
                 raise InputError(f"{restored.label}: {'; '.join(self.obstacles(restored))}")
@@ -128,7 +185,7 @@ class Governance:
     def rename(self, name: str, new: str, by: str) -> Card:
         """Its grade and approval stay, since it moves as before."""
         with self._store.transaction():
-            old = self.find(name).name
+            old, new = self.find(name).name, checked_name(new)
             if new in BUILT_IN or (self._shelf.renamed(new) != old and self.latest(new)):
                 raise InputError(f"the name {new} is taken")
             if new == old:

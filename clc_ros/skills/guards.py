@@ -84,9 +84,12 @@ def _failed(card: Card) -> Iterator[str]:
 def _unauthorised(card: Card, policy: Policy) -> Iterator[str]:
     if withheld := set(card.needs) & set(policy.withheld):
         yield f"the policy withholds from skills: {', '.join(sorted(withheld))}"
+    for name, answer in card.answers.items():
+        if not answer.holds and name in card.variables:
+            yield f"it assumes {name}, which {answer.by} says does not hold"
     if card.risk == "critical" and not card.certified:
         yield "its risk is critical, so it needs to be certified"
     if not (policy.allows_unasked(card.risk) or card.approved):
         yield f"its risk is {card.risk}, so it needs a person's approval of {card.label}"
     elif card.provenance.needs_approval and not card.approved:
-        yield f"it goes beyond the bounds on revision, so {card.label} needs a person's approval"
+        yield f"it goes beyond what may change unasked, so {card.label} needs a person's approval"

@@ -10,11 +10,13 @@ from clc_ros.core.errors import InputError
 from clc_ros.core.evidence import Grade, reaches
 from clc_ros.core.footing import map_digest
 from clc_ros.core.policy import Policy
-from clc_ros.core.standing import WAITING
+from clc_ros.core.standing import IN_FORCE, WAITING
+from clc_ros.core.task_type import RISKS
 from clc_ros.core.world import World
 from clc_ros.skills import guards, retirement
 from clc_ros.skills.built_in import BUILT_IN
 from clc_ros.skills.governance import AGENT, Governance
+from clc_ros.skills.questions import with_answers
 from clc_ros.store import Store
 
 _CLOSER = 0.8  # Of the usual distance from the plan, at which a skill under watch is aborted.
@@ -43,6 +45,13 @@ class Registry(Governance):
             found.append("its risk is critical, so each run needs a person's approval")
         return found
 
+    def misplaced(self, card: Card, world: World) -> list[str]:
+        if card.verification is None or card.verification.world == map_digest(card, world):
+            return []
+        if card.world != world.name:
+            return [f"it was verified in the world {card.world}"]
+        return ["the map has changed where it works, so it must be verified again"]
+
     def pace(self, card: Card) -> float:
         """The share of its full speed at which it may run."""
         return self.policy.probation.pace if card.state == "probationary" else 1.0
@@ -65,6 +74,7 @@ class Registry(Governance):
         with self._store.transaction():
             if card.provenance.made_by == "agent":
                 card = self._under_its_name(card)
+            card = self._after_its_forerunners(card, by)
             if known := self._same_version(card, of):
                 card = self._renew(known, card, by)
             else:
@@ -125,17 +135,32 @@ class Registry(Governance):
 
     def _lasting_blockers(self, card: Card, world: World) -> list[str]:
         found = guards.unfit(card, self.policy) if card.state != "retired" else []
-        found = found or guards.out_of_force(card)
-        if card.verification and card.verification.world != map_digest(card, world):
-            if card.world == world.name:
-                found.append("the map has changed where it works, so it must be verified again")
-            else:
-                found.append(f"it was verified in the world {card.world}")
-        return found
+        return (found or guards.out_of_force(card)) + self.misplaced(card, world)
 
     def _under_its_name(self, card: Card) -> Card:
         name = self._shelf.renamed(card.name)
         return card if name == card.name else card.renamed(name)
+
+    def _after_its_forerunners(self, card: Card, by: str) -> Card:
+        """It takes over their answers, and escapes neither their risk tier nor a person's no."""
+        versions = self._shelf.versions(card.name)
+        answers = {name: each for other in versions for name, each in other.answers.items()}
+        riskier = any(RISKS.index(each.risk) > RISKS.index(card.risk) for each in versions)
+        accepted = any(each.approved and each.risk == card.risk for each in versions)
+        lowered = riskier and not accepted and card.provenance.made_by != "agent"
+        origin = card.provenance
+        if lowered or (by == AGENT and origin.made_by == "agent" and self._dismissed(card.name)):
+            origin = origin.model_copy(update={"needs_approval": True})
+        return with_answers(card.model_copy(update={"answers": answers, "provenance": origin}))
+
+    def _dismissed(self, name: str) -> bool:
+        """Whether a person has retired it, and no version has been in force since."""
+        for entry in reversed(self._shelf.audit(name)):
+            if entry.after in IN_FORCE:
+                return False
+            if entry.after == "retired" and entry.before in IN_FORCE and entry.by != AGENT:
+                return True
+        return False
 
     def _same_version(self, card: Card, of: Card | None) -> Card | None:
         """A draft that it is the verification of, or else a version on the same basis."""

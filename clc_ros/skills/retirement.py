@@ -1,8 +1,9 @@
 """When a skill has had its day."""
 
-from clc_ros.core.card import Card, Variable
+from clc_ros.core.card import Card
 from clc_ros.core.policy import Retirement
 from clc_ros.core.standing import Usage
+from clc_ros.skills.ranges import contains
 
 RECENT = 10  # The runs among which failures are counted.
 _DAY = 86_400.0
@@ -41,14 +42,8 @@ def _work(card: Card) -> tuple[object, ...]:
 
 
 def _covers(card: Card, other: Card) -> bool:
-    bounded = {name: v for name, v in card.variables.items() if v.low or v.places}
-    return all(_contains(each, other.variables.get(name)) for name, each in bounded.items())
-
-
-def _contains(outer: Variable, inner: Variable | None) -> bool:
-    if inner is None or not (inner.low or inner.places):
-        return False
-    return all(map(outer.covers, inner.places or (tuple(inner.low), tuple(inner.high))))
+    bounded = {name: v for name, v in card.variables.items() if v.bounded}
+    return all(contains(each, other.variables.get(name)) for name, each in bounded.items())
 
 
 def _days(now: float, *times: float | None) -> float:

@@ -1,0 +1,106 @@
+"""A skill that calls others. Their steps and routes become its own, and it is verified whole."""
+
+from collections.abc import Callable
+from typing import Any
+
+from pydantic import ValidationError
+
+from clc_ros.core.card import Card, Route, Variable
+from clc_ros.core.errors import InputError, choices
+from clc_ros.core.outline import Call, Part
+from clc_ros.core.task_type import START, Step, TaskType
+from clc_ros.skills.ranges import contains
+
+Find = Callable[[str], Card]  # The current version. Raises InputError.
+
+
+class CallError(InputError):
+    def __init__(self, step: int, cause: object) -> None:
+        super().__init__(str(cause))
+        self.step = step
+
+
+def composed(card: Card, outline: list[Part], find: Find) -> Card:
+    """With the steps of the `outline`, and no routes yet for those that are no calls."""
+    steps: list[Any] = []
+    routes: list[list[Route]] = []
+    called: list[Card] = []
+    for index, part in enumerate(outline):
+        if part.call is None:
+            steps.append(part.written())
+            routes += unplanned([part])
+            continue
+        try:
+            called.append(other := find(part.call.skill))
+            steps += _steps_of(other, part.call, card, first=index == 0)
+        except InputError as cause:
+            raise CallError(index, cause) from None
+        routes += other.routes
+    try:
+        definition = TaskType.model_validate(dict(card.definition) | {"steps": steps})
+    except ValidationError as error:
+        raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+    conditions = {
+        name: variable
+        for other in called
+        for name, variable in other.variables.items()
+        if name not in (*other.definition.arguments, START) and variable.role != "invariant"
+    }
+    fields = {
+        "definition": definition,
+        "routes": routes,
+        "outline": outline if called else [],
+        "calls": list(dict.fromkeys(each.label for each in called)),
+        "variables": card.variables
+        | {n: v for n, v in conditions.items() if n not in card.variables},
+        "pace": min(each.pace for each in (card, *called)),
+    }
+    return card.model_copy(update=fields)
+
+
+def unplanned(steps: list[Step] | list[Part]) -> list[list[Route]]:
+    """No routes, for each move. An orbit has two: the way to its ring, and the ring."""
+    return [[] for step in steps for _ in range(2 if step.orbit else 1)]
+
+
+def _steps_of(other: Card, call: Call, caller: Card, first: bool) -> list[Any]:
+    if other.name == caller.name:
+        raise InputError("a skill cannot call itself")
+    if not other.in_force:
+        raise InputError(f"{other.label} is {other.state}, and only a skill in force can be called")
+    if other.world not in (None, caller.world):
+        raise InputError(f"{other.label} holds only in the world {other.world}")
+    known = other.definition.arguments
+    for name in call.arguments.keys() - known:
+        raise InputError(f"{other.name} has no argument {name!r}; {choices(name, known)}")
+    values: dict[str, Any] = {f"${START}": f"${START}"} if first else {}
+    for name, argument in known.items():
+        value = values[f"${name}"] = call.arguments.get(name, argument.default)
+        if value is None:
+            raise InputError(f"the argument {name!r} of {other.name} is missing")
+        if not contains(verified := other.variables[name], _values(value, caller)):
+            raise InputError(f"{name} is not within the range of {other.label} ({verified})")
+    return [_filled(each.model_dump(exclude_none=True), values) for each in other.definition.steps]
+
+
+def _values(value: Any, caller: Card) -> Variable:
+    if not isinstance(value, str):
+        numbers = list(value) if isinstance(value, tuple) else [value]
+        return Variable(low=numbers, high=numbers)
+    if not value.startswith("$"):
+        return Variable(places=[value])
+    if (name := value[1:]) not in caller.definition.arguments:
+        raise InputError(
+            f"there is no argument {value}; {choices(name, caller.definition.arguments)}"
+        )
+    return caller.variables[name]
+
+
+def _filled(part: Any, values: dict[str, Any]) -> Any:
+    if isinstance(part, dict):
+        return {key: _filled(each, values) for key, each in part.items()}
+    if isinstance(part, list | tuple):
+        return [_filled(each, values) for each in part]
+    if part == f"${START}" and part not in values:
+        raise InputError("it returns to its own $start, so it can only be the first step")
+    return values.get(part, part) if isinstance(part, str) else part

@@ -1,0 +1,76 @@
+"""The values that a user gives a variable, checked against the skill's task type."""
+
+import difflib
+import math
+
+from clc_ros.core.card import Role, Variable
+from clc_ros.core.conditions import UNITS
+from clc_ros.core.errors import InputError, choices
+from clc_ros.core.task_type import START, TaskType
+
+_LARGEST = 1e7
+
+
+def checked(definition: TaskType, name: str, variable: Variable) -> Variable:
+    """With its role and its unit. Raises InputError with the cause alone."""
+    argument = definition.arguments.get(name)
+    known = [*definition.arguments, START, *UNITS]
+    if name not in known and difflib.get_close_matches(name, known, 1, 0.75):
+        raise InputError(f"is unknown; {choices(name, known)}")
+    if argument and argument.type == "place":
+        if not variable.places:
+            raise InputError("needs a list of places")
+        return Variable(
+            role=_role(len(set(variable.places)) > 1), places=sorted({*variable.places})
+        )
+
+    low, high = variable.low, variable.high
+    count = len(low) if name == START else 3 if argument and argument.type == "point" else 1
+    if not low or {len(low), len(high)} != {count}:
+        ends = "a position" if name == START else "a point" if count == 3 else "a number"
+        raise InputError(f"needs {ends} for each end")
+    if any(a > b for a, b in zip(low, high, strict=True)):
+        raise InputError("its lower end lies above its upper one")
+    if max(map(abs, (*low, *high))) > _LARGEST:
+        raise InputError(f"must lie within ±{_LARGEST:g}")
+    if argument and argument.type == "number":
+        if argument.min is not None and low[0] < argument.min:
+            raise InputError(f"{low[0]:g} is below the task type's minimum of {argument.min:g}")
+        if argument.max is not None and high[0] > argument.max:
+            raise InputError(f"{high[0]:g} is above the task type's maximum of {argument.max:g}")
+    unit = argument.unit if argument else UNITS.get(name, variable.unit)
+    return Variable(role=_role(bool(argument) and low != high), low=low, high=high, unit=unit)
+
+
+def parsed(definition: TaskType, name: str, text: str, present: Variable | None) -> Variable:
+    """From `1:3`, `0,0,1:2,2,1`, one value, or a list of places. An end that is left out stays."""
+    argument, present = definition.arguments.get(name), present or Variable()
+    try:
+        if argument and argument.type == "place":
+            places = [each.strip() for each in text.split(",") if each.strip()]
+            return checked(definition, name, Variable(places=places))
+        low, colon, high = text.partition(":")
+        ends = _numbers(low) or present.low, _numbers(high if colon else low) or present.high
+        return checked(definition, name, Variable(low=ends[0], high=ends[1], unit=present.unit))
+    except InputError as cause:
+        raise InputError(f"{name}={text}: {cause}") from None
+
+
+def contains(outer: Variable, inner: Variable | None) -> bool:
+    if inner is None or not inner.bounded:
+        return False
+    return all(map(outer.covers, inner.places or (tuple(inner.low), tuple(inner.high))))
+
+
+def _role(varies: bool) -> Role:
+    return "parameter" if varies else "precondition"
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        values = [float(each) for each in text.strip("[]() ").split(",")] if text.strip() else []
+    except ValueError:
+        values = [math.nan]
+    if not all(map(math.isfinite, values)):
+        raise InputError("is not a range such as 1:3, or 0,0,1:2,2,1 for a point")
+    return values
