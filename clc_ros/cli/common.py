@@ -13,6 +13,7 @@ from clc_ros.core.progress import Progress
 
 if TYPE_CHECKING:
     from clc_ros.core.setup import Setup
+    from clc_ros.core.workers import Workers
     from clc_ros.store import Store
 
 
@@ -32,12 +33,25 @@ NamespaceOption = Annotated[
     str, typer.Option(help="The robot's ROS namespace.", show_default=False)
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+JobsOption = Annotated[
+    int, typer.Option("--jobs", min=0, max=256, help="Local processes; 0 is one for each core.")
+]
+SchedulerOption = Annotated[
+    str | None, _path("--scheduler", "ADDRESS", "Run on the Dask cluster with this scheduler.")
+]
 
 
 def open_store(root: Path | None) -> "Store":
     from clc_ros.store import Store
 
     return Store(root or paths.default_store())
+
+
+def open_workers(jobs: int, scheduler: str | None, progress: Progress) -> "Workers":
+    """For a `with` block. The same command goes on from where it was interrupted."""
+    from clc_ros.core.workers import Workers
+
+    return Workers(jobs, scheduler, paths.data_home() / "campaigns", progress)
 
 
 def make_setup(

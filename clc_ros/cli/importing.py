@@ -8,9 +8,12 @@ from typing import Annotated, Any
 import typer
 
 from clc_ros.cli.common import (
+    JobsOption,
     JsonOption,
+    SchedulerOption,
     StoreOption,
     open_store,
+    open_workers,
     print_json,
     print_table,
     showing_progress,
@@ -46,24 +49,33 @@ def import_(
     ] = None,
     ground: Annotated[float | None, _option("Z", "The height of a scan's ground.")] = None,
     config: Annotated[Path | None, _option("FILE", "With the recorder's event rules.")] = None,
+    robot: Annotated[str, _option("NAME", "The robot that these logs are from.")] = "",
     store: StoreOption = None,
+    jobs: JobsOption = 0,
+    scheduler: SchedulerOption = None,
     json: JsonOption = False,
 ) -> None:
     """Add logs, tables and scans to the store. A bad file does not stop the others."""
-    from clc_ros.importers.importer import import_file, printable
+    from clc_ros.importers.importer import import_files, printable
     from clc_ros.importers.log import Options
 
     if ground is not None and not abs(ground) < 1e7:
         raise InputError(f"--ground: {ground} is not a height in metres")
+    if len(robot) > 64 or not robot.isprintable():
+        raise InputError(f"--robot: {robot[:70]!a} is not a name of up to 64 printable characters")
     rules = _rules(config) if config else {}
     files, errors = [], []
-    with open_store(store) as opened, showing_progress() as progress:
-        options = Options(time_unit, columns, topic, ground, rules, progress)
-        for done, path in enumerate(paths, 1):
-            try:
-                files.append(import_file(opened, path, options))
-            except InputError as error:
-                errors.append({"path": printable(path), "error": str(error)})
+    with (
+        open_store(store) as opened,
+        showing_progress() as progress,
+        open_workers(jobs, scheduler, progress) as workers,
+    ):
+        options = Options(time_unit, columns, topic, ground, rules, progress, robot)
+        for done, entry in enumerate(import_files(opened, paths, options, workers), 1):
+            if isinstance(entry, InputError):
+                errors.append({"path": printable(paths[done - 1]), "error": str(entry)})
+            else:
+                files.append(entry)
             progress("Importing", done, len(paths))
     if json:
         print_json({"files": files, "errors": errors})

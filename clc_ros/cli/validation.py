@@ -8,8 +8,11 @@ import typer
 
 from clc_ros.cli.common import (
     ConfigOption,
+    JobsOption,
     JsonOption,
+    SchedulerOption,
     WorldOption,
+    open_workers,
     print_json,
     print_table,
     showing_progress,
@@ -48,7 +51,8 @@ def validate(
     output: Annotated[
         Path, typer.Option(metavar="DIR", help="For the reports, and the runs to resume from.")
     ] = Path("validation"),
-    jobs: Annotated[int, typer.Option(min=1, max=256, help="Runs at a time.")] = 1,
+    jobs: JobsOption = 1,
+    scheduler: SchedulerOption = None,
     json: JsonOption = False,
 ) -> None:
     """Run scenarios against an envelope, on a simulated robot that is built from it."""
@@ -63,10 +67,10 @@ def validate(
     chosen = scenario.find(subject.robot, scenarios or ())
     output = output.absolute()
     report, xml = output / "report.html", output / "junit.xml"
-    with showing_progress() as progress:
+    with showing_progress() as progress, open_workers(jobs, scheduler, progress) as workers:
         # An earlier campaign's reports must not pass for those of one that is interrupted.
         stale = (report, xml)
-        done = campaign.run(subject, chosen, range(seeds), output, _nodes(), jobs, progress, stale)
+        done = campaign.run(subject, chosen, range(seeds), output, _nodes(), workers, stale)
     setting = {"config": config, "vehicle": vehicle or config, "sim": sim.value, "bypass": bypass}
     write(report, campaign_page(done, subject.describe(), setting))
     write(xml, junit(done, f"clc.{subject.robot}.{sim.value}"))
@@ -99,12 +103,8 @@ def world(
 
 def _nodes() -> "Nodes | None":
     """ROS is imported only in the runs that need it."""
-    if not all(map(importlib.util.find_spec, ("rclpy", "_clc_loop"))):
-        return None
+    return _start_nodes if all(map(importlib.util.find_spec, ("rclpy", "_clc_loop"))) else None
 
-    def start(envelope: Any, faults: Any) -> Any:
-        return importlib.import_module(f"clc_ros.nodes.trial_{envelope.robot}").LOOP(
-            envelope, faults
-        )
 
-    return start
+def _start_nodes(envelope: Any, faults: Any) -> Any:
+    return importlib.import_module(f"clc_ros.nodes.trial_{envelope.robot}").LOOP(envelope, faults)

@@ -1,10 +1,17 @@
 """Reads a file of any kind, and adds all of it to the store or nothing."""
 
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from clc_ros.core.errors import InputError
+from clc_ros.core.progress import silent
+from clc_ros.core.workers import Workers
+from clc_ros.core.workers.journal import Journal
 from clc_ros.events.monitor import incidents_among
 from clc_ros.importers.kinds import BAGS, kind_of
 from clc_ros.importers.log import Log, Options
@@ -14,23 +21,75 @@ _POST = 2.0  # s within which triggers make one incident
 _KNOWN = "it is already in the store"
 
 
-def import_file(store: Store, path: Path, options: Options) -> dict[str, Any]:
-    """One entry of `files` in `clc import --json`. Raises InputError."""
-    kind = kind_of(path)
-    added: dict[str, Any] = {"episodes": 0, "incidents": 0}
+Entry = dict[str, Any]  # One of `files` in `clc import --json`.
+_Read = tuple[Log, str | None]  # With the text of a scan's world.
+_RECEIPT = tuple[str, Entry]  # With the log's key.
+
+
+def import_file(store: Store, path: Path, options: Options) -> Entry:
+    """Raises InputError."""
+    return _add(store, path, options, _read(options, path))
+
+
+def import_files(
+    store: Store, paths: Sequence[Path], options: Options, workers: Workers
+) -> Iterator[Entry | InputError]:
+    """The workers read, and this process stores, in the order given: so the store ends the same."""
+    quiet, journal = replace(options, progress=silent), workers.journal
+    places = [journal and journal.place((store.root.as_posix(), each, quiet)) for each in paths]
+    earlier = [_imported_before(store, journal, place) for place in places]
+    left = [path for path, entry in zip(paths, earlier, strict=True) if not entry]
+    logs = workers.map(
+        partial(_read, options if workers.stays_here(len(left)) else quiet),
+        [each.absolute() for each in left] if workers.remote else left,
+        lost=lambda path, lost: InputError(f"{path}: cannot be imported: {lost.cause}"),
+    )
+    with closing(logs):
+        for path, place, entry in zip(paths, places, earlier, strict=True):
+            if entry:
+                yield entry
+                continue
+            read = next(logs)
+            try:
+                entry = _add(store, path, options, read)
+            except InputError as error:
+                yield error
+                continue
+            if journal and not isinstance(read, InputError):
+                journal.write(place, _RECEIPT, (read[0].key, entry))
+            yield entry
+
+
+def _imported_before(store: Store, journal: Journal | None, place: Path | None) -> Entry | None:
+    """By this same command, before it was interrupted."""
+    with suppress(LookupError):
+        if journal and store.timeline.has_import((receipt := journal.read(place, _RECEIPT))[0]):
+            return dict(receipt[1])
+    return None
+
+
+def _read(options: Options, path: Path) -> _Read | InputError:
     try:
-        if kind in ("pcd", "ply"):
+        if (kind := kind_of(path)) in ("pcd", "ply"):
             from clc_ros.importers.scan import read_scan
 
-            log, text = read_scan(path, kind, options)
-            added["world"] = printable(_save_world(store.root / "maps", log, text))
+            return read_scan(path, kind, options)
+        return read_log(path, options), None
+    except Exception as error:
+        return _refusal(path, error)
+
+
+def _add(store: Store, path: Path, options: Options, read: _Read | InputError) -> Entry:
+    if isinstance(read, InputError):
+        raise read
+    (log, world), added = read, dict[str, Any](episodes=0, incidents=0)
+    try:
+        if world is None:
+            added |= _save(store, log, printable(path), options.robot)
         else:
-            log = read_log(path, options)
-            added |= _save(store, log, printable(path))
-    except InputError:
-        raise
-    except Exception as error:  # Whatever one file leads to, the others must still be tried.
-        raise InputError(f"{path}: cannot be imported: {type(error).__name__}: {error}") from None
+            added["world"] = printable(_save_world(store.root / "maps", log, world))
+    except Exception as error:
+        raise _refusal(path, error) from None
     return {
         "path": printable(path),
         "duration_s": round(log.duration, 4),
@@ -39,6 +98,12 @@ def import_file(store: Store, path: Path, options: Options) -> dict[str, Any]:
         "warnings": log.warnings,
         **added,
     }
+
+
+def _refusal(path: Path, error: Exception) -> InputError:
+    """Whatever one file leads to, the others must still be tried."""
+    cause = f"{path}: cannot be imported: {type(error).__name__}: {error}"
+    return InputError(str(error) if isinstance(error, InputError) else cause)
 
 
 def read_log(path: Path, options: Options) -> Log:
@@ -62,16 +127,16 @@ def printable(path: Path) -> str:
     return str(path).encode(errors="backslashreplace").decode()
 
 
-def _save(store: Store, log: Log, source: str) -> dict[str, int]:
+def _save(store: Store, log: Log, source: str, robot: str) -> dict[str, int]:
     if log.tracks and log.names[:2] != ("x", "y"):
         log.warnings.append(f"holds {len(log.names)} joints, which travel {log.length:.4g} rad")
     with store.transaction():
         if store.timeline.has_import(log.key):
             log.warnings.append(_KNOWN)
             return {}
-        epoch = store.timeline.new_epoch(source, log.key)
+        epoch = store.timeline.new_epoch(source, log.key, robot)
         episodes = sum(
-            store.add_episode(track, source=source, names=log.names, epoch=epoch)
+            store.add_episode(track, source=source, names=log.names, epoch=epoch, robot=robot)
             for track in log.tracks
         )
         store.timeline.add(epoch, [event.note for event in log.events] + log.recoveries)

@@ -21,6 +21,7 @@ class Options:
     ground: float | None = None
     rules: Mapping[str, Rule] = field(default_factory=dict)
     progress: Progress = silent
+    robot: str = ""
 
 
 @dataclass

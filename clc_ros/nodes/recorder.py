@@ -62,6 +62,8 @@ class RecorderNode(StackNode):
     def __init__(self, name: str, parameter_files: list[Path]) -> None:
         super().__init__(name, parameter_files)
         settings, subject = self.settings(RecorderSettings, "recorder"), self._subject()
+        robot = settings.robot_name or self.get_namespace().strip("/")
+        settings = settings.model_copy(update={"robot_name": robot})
         self._recorder = FlightRecorder(
             self.path("store") or paths.default_store(), settings, subject
         )

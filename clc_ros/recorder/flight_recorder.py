@@ -58,6 +58,7 @@ class FlightRecorder:
             settings.post,
             memory_bytes=settings.memory_bytes,
             shares=settings.shares,
+            robot=settings.robot_name,
         )
         self._types: dict[str, str] = {}
         self._successes: Counter[tuple[str, str]] = Counter()

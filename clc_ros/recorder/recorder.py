@@ -37,6 +37,7 @@ class Recorder:
         *,
         memory_bytes: int = 256_000_000,
         shares: Shares | None = None,
+        robot: str = "",
     ) -> None:
         """The ring holds up to `memory_bytes`, and as much again may wait for a slow disk."""
         for name, size in (("budget_bytes", budget_bytes), ("memory_bytes", memory_bytes)):
@@ -53,7 +54,9 @@ class Recorder:
         self._began = math.inf  # When the epoch's first message came.
         self._closed = False
         self.epoch = Epoch()
-        self._writer = Writer(Path(store), self._topics, int(budget_bytes), shares or Shares())
+        self._writer = Writer(
+            Path(store), self._topics, int(budget_bytes), shares or Shares(), robot
+        )
 
     def __enter__(self) -> Self:
         return self

@@ -43,6 +43,9 @@ class RecorderSettings(Model):
     exclude: Patterns = Field((), description="Patterns of topics to leave out of those")
     sample_every: int = Field(20, ge=0, description="One routine success in this many gets a clip")
     feature_period: Number = Field(1.0, ge=0.1, le=3600, description="Seconds between summaries")
+    robot_name: str = Field(
+        "", max_length=64, description="On its episodes; by default its namespace"
+    )
     rules: dict[Name, Rule] = {}
 
     @model_validator(mode="before")

@@ -26,8 +26,10 @@ _MOST_NOTES, _MOST_EPISODES = 50_000, 100  # That wait for the disk.
 class Writer:
     """What fails for want of a disk stays in its queue, and is tried again at the next turn."""
 
-    def __init__(self, root: Path, topics: Mapping[str, Topic], limit: int, shares: Shares) -> None:
-        self._store, self._topics = Store(root), topics
+    def __init__(
+        self, root: Path, topics: Mapping[str, Topic], limit: int, shares: Shares, robot: str
+    ) -> None:
+        self._store, self._topics, self._robot = Store(root), topics, robot
         self.budget = Budget(self._store, limit, shares)
         self._arriving: deque[Window] = deque()
         self._clippings: list[Clipping] = []
@@ -135,7 +137,7 @@ class Writer:
 
     def _number(self, epoch: Epoch) -> int:
         if epoch.id is None:
-            epoch.id = self._store.timeline.new_epoch()
+            epoch.id = self._store.timeline.new_epoch(robot=self._robot)
         return epoch.id
 
     def _store_episodes(self) -> None:
@@ -146,7 +148,9 @@ class Writer:
                 if self.budget.has_room(
                     kept.positions.nbytes + kept.times.nbytes + len(record.model_dump_json())
                 ):
-                    self._store.add_episode(kept, record, epoch=self._number(epoch))
+                    self._store.add_episode(
+                        kept, record, epoch=self._number(epoch), robot=self._robot
+                    )
                     break
             else:
                 self.budget.complain("budget_full", "the budget has no room for an episode")

@@ -17,6 +17,7 @@ _TABLES = [
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         began REAL NOT NULL,       -- Unix time
         source TEXT,               -- the path of an imported file
+        robot TEXT NOT NULL DEFAULT '',
         key TEXT UNIQUE            -- a digest of what was imported
     )""",
     """episodes (

@@ -14,10 +14,12 @@ class Timeline:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def new_epoch(self, source: str | None = None, key: str | None = None) -> int:
+    def new_epoch(self, source: str | None = None, key: str | None = None, robot: str = "") -> int:
         """For a new run of a robot's clock, or for an imported file with this digest."""
-        query = "INSERT INTO epochs (began, source, key) VALUES (?, ?, ?) RETURNING id"
-        return int(self._database.execute(query, (time.time(), source, key)).fetchall()[0][0])
+        query = "INSERT INTO epochs (began, source, key, robot) VALUES (?, ?, ?, ?) RETURNING id"
+        return int(
+            self._database.execute(query, (time.time(), source, key, robot)).fetchall()[0][0]
+        )
 
     def has_import(self, key: str) -> bool:
         query = "SELECT 1 FROM epochs WHERE key = ?"

@@ -1,0 +1,86 @@
+"""Jobs for workers, and a real Dask cluster on loopback."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from clc_ros.core.errors import InputError
+
+
+def draw(seed):
+    return float(np.random.default_rng(seed).normal())
+
+
+def pid_of(_):
+    return os.getpid()
+
+
+def noted(folder, seed):
+    """Leaves a mark for each time that it runs. Seed 3 is killed at its first."""
+    with Path(folder, str(seed)).open("a") as marks:
+        first = marks.tell() == 0
+        marks.write("x")
+    if seed == 3 and first:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return draw(seed)
+
+
+def ending(how):
+    if how == "refuse":
+        raise InputError("site.yaml:3: no good")
+    if how == "killed":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if how == "crash":
+        os._exit(7)
+    return how
+
+
+def stuck(folder, number):
+    """Those from 2 on never end."""
+    if number >= 2:
+        Path(folder, str(os.getpid())).touch()
+        time.sleep(600)
+    return number
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@contextmanager
+def dask_cluster(count, folder):
+    """The address, and the workers' processes. No nanny starts a killed one again."""
+    import distributed
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(0, **local, scheduler_kwargs=scheduler) as cluster:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+        command += ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
+        command += ["--dashboard-address=127.0.0.1:0", f"--local-directory={folder}"]
+        workers = [
+            subprocess.Popen(command, env=environment(), stderr=subprocess.DEVNULL)
+            for _ in range(count)
+        ]
+        try:
+            wait_until(lambda: len(cluster.scheduler.workers) == count)
+            yield cluster.scheduler_address, workers
+        finally:
+            for each in workers:
+                each.kill()
+                each.wait()
+
+
+def environment():
+    """In which another Python finds these jobs."""
+    folders = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
+    return os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, folders))}
