@@ -29,7 +29,7 @@ class Writer:
     def __init__(
         self, root: Path, topics: Mapping[str, Topic], limit: int, shares: Shares, robot: str
     ) -> None:
-        self._store, self._topics, self._robot = Store(root), topics, robot
+        self._store, self._topics, self._robot, self._limit = Store(root), topics, robot, limit
         self.budget = Budget(self._store, limit, shares)
         self._arriving: deque[Window] = deque()
         self._clippings: list[Clipping] = []
@@ -137,7 +137,7 @@ class Writer:
 
     def _number(self, epoch: Epoch) -> int:
         if epoch.id is None:
-            epoch.id = self._store.timeline.new_epoch(robot=self._robot)
+            epoch.id = self._store.timeline.new_epoch(robot=self._robot, budget=self._limit)
         return epoch.id
 
     def _store_episodes(self) -> None:

@@ -18,6 +18,7 @@ _TABLES = [
         began REAL NOT NULL,       -- Unix time
         source TEXT,               -- the path of an imported file
         robot TEXT NOT NULL DEFAULT '',
+        budget INTEGER,            -- the bytes that its recorder allowed the store
         key TEXT UNIQUE            -- a digest of what was imported
     )""",
     """episodes (

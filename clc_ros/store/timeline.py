@@ -14,12 +14,24 @@ class Timeline:
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
 
-    def new_epoch(self, source: str | None = None, key: str | None = None, robot: str = "") -> int:
+    def new_epoch(
+        self,
+        source: str | None = None,
+        key: str | None = None,
+        robot: str = "",
+        budget: int | None = None,
+    ) -> int:
         """For a new run of a robot's clock, or for an imported file with this digest."""
-        query = "INSERT INTO epochs (began, source, key, robot) VALUES (?, ?, ?, ?) RETURNING id"
-        return int(
-            self._database.execute(query, (time.time(), source, key, robot)).fetchall()[0][0]
-        )
+        query = """
+            INSERT INTO epochs (began, source, key, robot, budget) VALUES (?, ?, ?, ?, ?)
+            RETURNING id"""
+        row = time.time(), source, key, robot, budget
+        return int(self._database.execute(query, row).fetchall()[0][0])
+
+    def budget(self) -> int | None:
+        """The bytes that the latest recorder allowed the store."""
+        query = "SELECT budget FROM epochs WHERE budget IS NOT NULL ORDER BY id DESC LIMIT 1"
+        return next((int(size) for (size,) in self._database.execute(query).fetchall()), None)
 
     def has_import(self, key: str) -> bool:
         query = "SELECT 1 FROM epochs WHERE key = ?"
