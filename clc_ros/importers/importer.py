@@ -36,7 +36,8 @@ def import_files(
 ) -> Iterator[Entry | InputError]:
     """The workers read, and this process stores, in the order given: so the store ends the same."""
     quiet, journal = replace(options, progress=silent), workers.journal
-    places = [journal and journal.place((store.root.as_posix(), each, quiet)) for each in paths]
+    root = store.root.as_posix()
+    places = [journal.place((root, each, quiet)) if journal else None for each in paths]
     earlier = [_imported_before(store, journal, place) for place in places]
     left = [path for path, entry in zip(paths, earlier, strict=True) if not entry]
     logs = workers.map(

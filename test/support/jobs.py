@@ -63,7 +63,7 @@ def dask_cluster(count, folder):
 
     local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
     scheduler = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(0, **local, scheduler_kwargs=scheduler) as cluster:
+    with distributed.LocalCluster(n_workers=0, **local, scheduler_kwargs=scheduler) as cluster:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
         command += ["--host=127.0.0.1", "--nthreads=1", "--no-nanny", "--no-dashboard"]
         command += ["--dashboard-address=127.0.0.1:0", f"--local-directory={folder}"]
