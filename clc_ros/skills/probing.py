@@ -56,12 +56,17 @@ class Limit:
         )
 
 
+def spans_on(examiner: Examiner, task: Task) -> dict[str, Span]:
+    """All that can be varied round this task."""
+    spans = spans_of(examiner.testbed.envelope, examiner.card.expects) | {"pace": Span(1, _SLOWEST)}
+    clearance = _clearances(examiner, task)
+    return spans | {"clearance": clearance} if clearance else spans
+
+
 def probe_alone(examiner: Examiner, hardest: Probe, example: Task) -> dict[str, Limit]:
     """Replays the hardest run so far, with one thing changed at a time."""
     task = cases.case_of(hardest, example).task
-    spans = spans_of(examiner.testbed.envelope, examiner.card.expects) | {"pace": Span(1, _SLOWEST)}
-    if clearance := _clearances(examiner, task):
-        spans["clearance"] = clearance
+    spans = spans_on(examiner, task)
     passed: dict[str, Probe] = {}
     failures: dict[str, str] = {}
 
