@@ -47,11 +47,15 @@ def drawn(card: Card, example: Task, testbed: Testbed, seed: int = 0) -> Iterato
             name: _drawn(variable, draw, position, rng)
             for position, (name, variable) in enumerate(inputs_of(card).items())
         }
-        task = changed(example, values)
-        if isinstance(testbed.rules, FlightRules):
-            x, y, z = task.start
-            task = changed(task, {START: (x, y, max(z, task.world.ground))})
-        yield task
+        yield above_ground(changed(example, values), testbed)
+
+
+def above_ground(task: Task, testbed: Testbed) -> Task:
+    """The range of a drone's start reaches below the ground that it stood on."""
+    if not isinstance(testbed.rules, FlightRules):
+        return task
+    x, y, z = task.start
+    return changed(task, {START: (x, y, max(z, task.world.ground))})
 
 
 def _drawn(
