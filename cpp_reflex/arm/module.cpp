@@ -2,6 +2,7 @@
 // given.
 #include <pybind11/stl.h>
 
+#include "clc/arm/reach.hpp"
 #include "clc/arm/reflex.hpp"
 #include "clc/arm/survey.hpp"
 #include "order.hpp"
@@ -247,8 +248,28 @@ struct Geometry {
     return py::make_tuple(rotation, to_array(point), jacobian);
   }
 
+  py::object line(py::handle start, py::handle point, py::handle rotation, int count,
+                  py::handle lower, py::handle upper, int most_steps) const {
+    Goal goal{to_vector(point), std::nullopt};
+    if (!rotation.is_none()) {
+      const auto matrix = rotation.cast<Array>();
+      if (matrix.size() != 9) throw py::value_error("a rotation must be 3 x 3");
+      goal.rotation = Mat3(matrix.data()).transpose();
+    }
+    const Reach reach{setup.envelope, order.read(lower), order.read(upper), most_steps};
+    const std::vector<Joints> path = reach.along_line(order.read(start), goal, count);
+    if (path.empty()) return py::none();
+    Array poses({static_cast<int>(path.size()), setup.envelope.chain.size});
+    double* next = poses.mutable_data();
+    for (const Joints& q : path) {
+      for (std::size_t i = 0; i < order.in_chain.size(); ++i) *next++ = q[order.in_chain[i]];
+    }
+    return poses;
+  }
+
+  // Room beyond `enough` is not measured.
   py::tuple room(const Array& poses, std::vector<std::size_t> touching, py::handle centre,
-                 double radius) {
+                 double radius, double enough) {
     const py::ssize_t count = rows(poses);
     setup.contact = {std::move(touching), to_vector(centre), radius, 0.0};
     Array rooms({count, py::ssize_t{2}});
@@ -256,7 +277,7 @@ struct Geometry {
     for (py::ssize_t i = 0; i < count; ++i) {
       const Joints q = order.from(poses.data(i));
       setup.envelope.chain.place(q, pose);
-      double least = kFar;
+      double least = enough;
       int which = -1, index = 0;
       for (const Zone& zone : setup.envelope.zones) {
         const double found = room_to_zone(setup, pose, zone, least);
@@ -264,7 +285,7 @@ struct Geometry {
         ++index;
       }
       rooms.mutable_data()[2 * i] = least, nearest.mutable_data()[i] = which;
-      rooms.mutable_data()[2 * i + 1] = room_to_itself(setup, q, pose, kFar);
+      rooms.mutable_data()[2 * i + 1] = room_to_itself(setup, q, pose, enough);
     }
     return py::make_tuple(rooms, nearest);
   }
@@ -378,7 +399,9 @@ PYBIND11_MODULE(_clc_arm, module) {
   py::class_<Geometry>(module, "Geometry")
       .def(py::init<const py::dict&, const py::dict&>())
       .def("tool", &Geometry::tool)
-      .def("room", &Geometry::room)
+      .def("line", &Geometry::line)
+      .def("room", &Geometry::room, "poses"_a, "touching"_a, "centre"_a, "radius"_a,
+           "enough"_a = kFar)
       .def("fastest", &Geometry::fastest)
       .def_property_readonly(
           "levers", [](const Geometry& self) { return self.order.write(self.setup.cover.levers); });

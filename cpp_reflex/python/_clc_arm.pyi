@@ -38,8 +38,23 @@ class Geometry:
     def tool(
         self, q: ArrayLike
     ) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]: ...
+    def line(
+        self,
+        start: ArrayLike,
+        point: ArrayLike,
+        rotation: ArrayLike | None,
+        count: int,
+        lower: ArrayLike,
+        upper: ArrayLike,
+        most_steps: int,
+    ) -> NDArray[np.float64] | None: ...
     def room(
-        self, poses: ArrayLike, touching: list[int], centre: ArrayLike, radius: float
+        self,
+        poses: ArrayLike,
+        touching: list[int],
+        centre: ArrayLike,
+        radius: float,
+        enough: float = ...,
     ) -> tuple[NDArray[np.float64], NDArray[np.int32]]: ...
     def fastest(
         self, poses: ArrayLike, velocities: ArrayLike, parts: list[int]
