@@ -11,9 +11,10 @@ from clc_ros.core import paths
 from clc_ros.core.setup import Setup
 from clc_ros.demo.embedded import EmbeddedStack
 from clc_ros.routing.router import Request
+from clc_ros.sim.trial import Testbed
 from clc_ros.skills.detect import task_loops
 from clc_ros.skills.learner import Learner
-from clc_ros.skills.verify import VerificationError, verify
+from clc_ros.skills.verify import verdict, verify
 from clc_ros.store import Store
 
 FILES = Path(__file__).parent.parent / "worlds"
@@ -68,13 +69,10 @@ def test_a_new_task_goes_to_the_skill_after_a_restart(setup):
 
 def test_the_card_says_what_varied_and_what_never_did(setup):
     (card,) = Store(setup.store).cards()
-    assert {name: each.varies for name, each in card.parameters.items()} == {
-        "spot": True,
-        "dwell": False,
-        "start": False,
-    }
-    assert str(card.parameters["spot"]) == "[7, -2, 2] to [9, 2, 3.5] m"
-    assert not set(card.fitted_on) & set(card.held_out)
+    roles = [card.variables[name].role for name in ("spot", "dwell", "start")]
+    assert roles == ["parameter", "precondition", "precondition"]
+    assert str(card.variables["spot"]) == "[7, -2, 2] to [9, 2, 3.5] m"
+    assert not set(card.provenance.fitted_on) & set(card.provenance.held_out)
 
 
 def test_ways_round_opposite_sides_are_never_averaged(setup):
@@ -132,10 +130,11 @@ def test_learning_again_changes_nothing(setup, envelope):
     assert store.cards() == before
 
 
-def test_a_skill_that_skips_its_work_fails_verification(story, envelope, rules):
-    (loop,) = task_loops.find_task_loops(Store(story["store"]).episodes())
+def test_a_skill_that_skips_its_work_fails_verification(taught, envelope, rules):
+    (loop,) = task_loops.find_task_loops(Store(taught.store).episodes())
     candidate = task_loops.synthesize(loop, rules)
-    routes = [[] if index == 2 else each for index, each in enumerate(candidate.card.routes)]
-    without_orbit = replace(candidate, card=candidate.card.model_copy(update={"routes": routes}))
-    with pytest.raises(VerificationError, match="went only"):
-        verify(without_orbit, envelope, lambda *_: None)
+    routes = [[] if index == 3 else each for index, each in enumerate(candidate.card.routes)]
+    without_sweep = replace(candidate, card=candidate.card.model_copy(update={"routes": routes}))
+    card = verify(without_sweep, Testbed(envelope))
+    assert card.grade == "unverified"
+    assert "from the task's path" in verdict(card)
