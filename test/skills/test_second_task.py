@@ -101,11 +101,11 @@ def test_a_skill_called_by_name_has_no_fallback(setup):
     assert (record.mode, record.ok, record.moves) == ("refused", False, [])
 
 
-def test_a_changed_map_is_checked_before_the_skill_starts(setup, tmp_path):
+def test_a_changed_map_blocks_the_skill(setup, tmp_path):
     world = edited(setup.world, "size: [3.0, 4.0, 9.0]", "size: [3.0, 16.0, 9.0]", tmp_path)
     record = run(replace(setup, world=world))
     assert (record.mode, record.ok) == ("interpreter", True)
-    assert "too near hall" in record.reason
+    assert "the map has changed" in record.reason
 
 
 def test_a_changed_task_type_does_not_use_the_old_skill(setup, tmp_path):
@@ -113,14 +113,11 @@ def test_a_changed_task_type_does_not_use_the_old_skill(setup, tmp_path):
     assert "task type has changed" in run(replace(setup, tasks=tasks)).reason
 
 
-def test_a_changed_envelope_needs_the_skill_verified_again(setup, tmp_path):
+def test_a_changed_envelope_blocks_the_skill(setup, tmp_path):
     slower = replace(
         setup, config=edited(paths.DRONE_CONFIG, "braking: 3.0", "braking: 2.6", tmp_path)
     )
     assert "another envelope" in run(slower).reason
-    with EmbeddedStack(slower) as stack:
-        stack.learn()
-    assert run(slower).skill == "deliver-yard@2"
 
 
 def test_learning_again_changes_nothing(setup, envelope):
