@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from contextlib import closing
 
 from clc_ros.core.card import Card
 from clc_ros.core.errors import InputError
@@ -40,11 +41,12 @@ class Examiner:
             Attempt(self.card, self.testbed, case, stage, index if seed is None else seed)
             for index, case in enumerate(cases, first)
         ]
-        for probe in self._workers.map(attempt, jobs):
-            self.probes.append(probe)
-            self._show(min(len(self.probes), USUAL_RUNS - 1))
-            if probe.outcome == "failed" and stage != "boundary":
-                break
+        with closing(self._workers.map(attempt, jobs, keep=Probe)) as probes:
+            for probe in probes:
+                self.probes.append(probe)
+                self._show(min(len(self.probes), USUAL_RUNS - 1))
+                if probe.outcome == "failed" and stage != "boundary":
+                    break
         return self.probes[first:]
 
     def put_outside(self, first: int, last: int) -> None:
