@@ -80,7 +80,10 @@ def public_data():
 
 @pytest.fixture(scope="session")
 def story(tmp_path_factory):
-    """The JSON of one whole run of the demo."""
-    from support.command import clc_json
+    """The JSON of one whole run of the demo, which `./run test` takes from an installed wheel."""
+    from support.command import clc_json, installed
 
-    return clc_json("demo", "--seed", "3", "--store", tmp_path_factory.mktemp("story") / "a store")
+    folder = tmp_path_factory.mktemp("story")
+    words = ("demo", "--seed", "3", "--store", folder / "a store")
+    wheel = os.environ.get("CLC_FROM_WHEEL")
+    return clc_json(*words, timeout=1200, **installed(wheel, folder) if wheel else {})

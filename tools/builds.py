@@ -4,7 +4,15 @@ import shutil
 from pathlib import Path
 
 from cache import CACHE, ROOT, call, digest, ensure, marker
-from environments import Environment, prepend, require_compiler, site_packages
+from environments import (
+    CONSTRAINTS,
+    Environment,
+    create_venv,
+    prepend,
+    quiet_pip,
+    require_compiler,
+    site_packages,
+)
 
 BUILDS = CACHE / f"build-{digest([str(ROOT)])}"
 _DATA = ("launch", "config", "sim")
@@ -42,7 +50,8 @@ def with_ros(environment: Environment) -> dict[str, str]:
         call(
             *("colcon", "--log-base", directory / "log", "build", "--paths", ROOT),
             *("--build-base", directory / "build", "--install-base", install, "--merge-install"),
-            *("--cmake-args", "-DCLC_STRICT=ON", *_cmake_options(environment)),
+            *("--cmake-args", "-DCLC_STRICT=ON", "-DBUILD_TESTING=OFF"),
+            *_cmake_options(environment),
             env=variables,
         )
 
@@ -58,6 +67,24 @@ def with_ros(environment: Environment) -> dict[str, str]:
     prepend(variables, "LD_LIBRARY_PATH", install / "lib")
     prepend(variables, "AMENT_PREFIX_PATH", install)
     return variables
+
+
+def from_wheel() -> Path:
+    """Installs a wheel, built from the sdist, alone in a new environment. Returns its `clc`."""
+    directory = BUILDS / "wheel"
+    python, made = directory / "bin/python", directory / "dist"
+
+    def make() -> None:
+        create_venv(directory)
+        pip = (python, "-m", "pip", "install", "--quiet", "--no-compile", "-c", CONSTRAINTS)
+        call(*pip, "build", env=quiet_pip())
+        call(python, "-P", "-m", "build", "--quiet", "--outdir", made, ROOT, env=quiet_pip())
+        call(*pip, *made.glob("*.whl"), env=quiet_pip())
+
+    packaged = [ROOT / name for name in ("MANIFEST.in", "pyproject.toml", "requirements.txt")]
+    version = digest([_sources(), ROOT / "setup.py", *packaged, *_files("clc_ros", *_DATA)])
+    ensure(directory, version, "building and installing the wheel", make)
+    return directory / "bin/clc"
 
 
 def _cmake_options(environment: Environment) -> list[str]:

@@ -126,7 +126,7 @@ def _virtual(name: str, lists: list[Path], *options: str) -> Environment:
         require_compiler()
         if not Path(sysconfig.get_path("include"), "Python.h").is_file():
             raise SetupError("Python's headers are needed: sudo apt install python3-dev")
-        _create_venv(prefix, *options)
+        create_venv(prefix, *options)
         # A system ROS is built against the system's NumPy, which the pins would replace.
         _pip_install(prefix, lists, None if options else CONSTRAINTS)
 
@@ -134,10 +134,16 @@ def _virtual(name: str, lists: list[Path], *options: str) -> Environment:
     return Environment(prefix, _base_variables(prefix))
 
 
-def _create_venv(prefix: Path, *options: str) -> None:
+def create_venv(prefix: Path, *options: str) -> None:
     if importlib.util.find_spec("ensurepip") is None:
         raise SetupError("Python's venv module is needed: sudo apt install python3-venv")
     call(sys.executable, "-m", "venv", "--clear", *options, prefix)
+
+
+def quiet_pip() -> dict[str, str]:
+    """For an environment that is to see no other's packages."""
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return variables | {"PIP_ROOT_USER_ACTION": "ignore", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 
 
 def _pip_install(prefix: Path, lists: list[Path], constraints: Path | None) -> None:
@@ -155,7 +161,7 @@ def _install_conda_packages(prefix: Path) -> None:
             call(tool, "create", "--yes", "--quiet", "--prefix", prefix, *channel, *specs)
             return
     helper = CACHE / "rattler"
-    _create_venv(helper)
+    create_venv(helper)
     call(helper / "bin/python", "-m", "pip", "install", "--quiet", "py-rattler")
     call(helper / "bin/python", ROOT / "tools/conda_install.py", prefix, *specs)
 

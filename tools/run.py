@@ -4,6 +4,7 @@ import itertools
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import builds
 import environments
@@ -48,9 +49,14 @@ def prepare(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
         return ["python", "-P", "-m", "clc_ros", "demo", *rest], variables
     if verb == "test":
         environments.require_mesa()
-        environments.provide_chromium()
+        with ThreadPoolExecutor() as beside:
+            browser = beside.submit(environments.provide_chromium)
+            wheel = None if rest else beside.submit(builds.from_wheel)
+            variables = full() | {"CLC_REQUIRE_ALL": "1"}
+            browser.result()
+            variables |= {"CLC_FROM_WHEEL": str(wheel.result())} if wheel else {}
         checks = ["python", "-m", "pytest", *rest] if rest else ["sh", str(ROOT / "tools/check.sh")]
-        return on_loopback_only(checks), full() | {"CLC_REQUIRE_ALL": "1"}
+        return on_loopback_only(checks), variables
     return arguments, full()
 
 

@@ -1,6 +1,7 @@
 """Runs `clc` as a user would."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -8,16 +9,23 @@ from pathlib import Path
 CLC = [sys.executable, "-m", "clc_ros"]
 
 
-def clc(*words, timeout=600):
+def installed(program, folder):
+    """Options that run this `clc` in that folder, with nothing of ROS or the checkout in sight."""
+    variables = {"PATH": os.defpath, "HOME": str(folder), "LANG": "C.UTF-8"}
+    blas = {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS")}
+    return {"program": [program], "cwd": folder, "env": variables | blas}
+
+
+def clc(*words, timeout=600, program=CLC, **options):
     result = subprocess.run(
-        [*CLC, *map(str, words)], capture_output=True, text=True, timeout=timeout
+        [*program, *map(str, words)], capture_output=True, text=True, timeout=timeout, **options
     )
     assert "Traceback" not in result.stderr, result.stderr
     return result
 
 
-def clc_json(*words, status=0, timeout=600):
-    result = clc(*words, "--json", timeout=timeout)
+def clc_json(*words, status=0, **options):
+    result = clc(*words, "--json", **options)
     assert result.returncode == status, result.stderr + result.stdout
     return json.loads(result.stdout)
 
