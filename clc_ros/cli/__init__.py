@@ -10,10 +10,13 @@ from clc_ros.cli import (
     files,
     importing,
     incidents,
+    learn,
     levels,
     memory,
     robot,
     route,
+    skills,
+    teach,
     tuning,
     validation,
 )
@@ -29,6 +32,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for module in (demo, robot, route, files, importing, tuning, validation, memory, incidents, levels):
+    app.add_typer(module.commands)
+for module in (teach, learn, skills):
     app.add_typer(module.commands)
 
 

@@ -35,7 +35,7 @@ def init(
 
 @commands.command()
 def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOption = False) -> None:
-    """Check an envelope, a world, a profile or a file of task types, and say what it holds."""
+    """Check an envelope, a world, a profile, a card or task types, and say what it holds."""
     from clc_ros.core import yaml_file
     from clc_ros.core.profile import Profile
     from clc_ros.core.task_type import TaskTypes
@@ -53,6 +53,12 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOptio
             f"{name}({', '.join(each.arguments)}): {', '.join(step.kind for step in each.steps)}"
             for name, each in types.items()
         ]
+    elif "skill" in keys:
+        from clc_ros.skills.sheet import Sheet
+
+        sheet = document.validate(Sheet)
+        kind, content = "card", sheet.model_dump(exclude_none=True, exclude={"routes", "ranges"})
+        lines = [f"{sheet.skill}: `clc skills import` checks its ranges and its calls"]
     elif keys & set(World.model_fields):
         world = document.validate(World)
         kind, content = "world", world.model_dump()
@@ -75,9 +81,11 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOptio
 
 def _envelope(file: Path) -> tuple[dict[str, Any], list[str]]:
     from clc_ros.core.parameters import read_parameters
+    from clc_ros.core.policy import Policy
     from clc_ros.recorder.settings import RecorderSettings
     from clc_ros.reflex.robots import load_envelope
 
     envelope = load_envelope(file)
     read_parameters(RecorderSettings, "recorder", file)
+    Policy.from_yaml(file)
     return envelope.model_dump(), envelope.describe()

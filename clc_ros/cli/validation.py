@@ -70,7 +70,7 @@ def validate(
     with showing_progress() as progress, open_workers(jobs, scheduler, progress) as workers:
         # An earlier campaign's reports must not pass for those of one that is interrupted.
         stale = (report, xml)
-        done = campaign.run(subject, chosen, range(seeds), output, _nodes(), workers, stale)
+        done = campaign.run(subject, chosen, range(seeds), output, ros_nodes(), workers, stale)
     setting = {"config": config, "vehicle": vehicle or config, "sim": sim.value, "bypass": bypass}
     write(report, campaign_page(done, subject.describe(), setting))
     write(xml, junit(done, f"clc.{subject.robot}.{sim.value}"))
@@ -101,7 +101,7 @@ def world(
     print(f"Wrote {output}")
 
 
-def _nodes() -> "Nodes | None":
+def ros_nodes() -> "Nodes | None":
     """ROS is imported only in the runs that need it."""
     return _start_nodes if all(map(importlib.util.find_spec, ("rclpy", "_clc_loop"))) else None
 

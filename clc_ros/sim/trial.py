@@ -44,10 +44,13 @@ class Testbed:
     def __reduce__(self) -> tuple[Any, ...]:
         return _restored, (type(self.envelope), self.envelope.model_dump_json(), self.profile)
 
+    def rig(self, task: Task, conditions: Conditions, seed: int) -> Rig:
+        return Rig.in_sandbox(self.envelope, task.world, self.profile, seed, task.start, conditions)
+
     def run(self, task: Task, plan: Plan, conditions: Conditions, seed: int) -> Flown:
         """It ends as soon as it has failed."""
         rules = self.rules
-        rig = Rig.in_sandbox(self.envelope, task.world, self.profile, seed, task.start, conditions)
+        rig = self.rig(task, conditions, seed)
         loop, executor = rig.loop, Executor(task, plan, rules, rig.effects)
         if isinstance(loop, Cell) and isinstance(rules, JointSpace):
             lay_out_parts(loop.simulator, plan, rules.kinematics)

@@ -40,19 +40,17 @@ def composed(card: Card, outline: list[Part], find: Find) -> Card:
         definition = TaskType.model_validate(dict(card.definition) | {"steps": steps})
     except ValidationError as error:
         raise InputError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
-    conditions = {
-        name: variable
-        for other in called
-        for name, variable in other.variables.items()
-        if name not in (*other.definition.arguments, START) and variable.role != "invariant"
-    }
+    variables = dict(card.variables)
+    for other in called:
+        for name, each in other.variables.items():
+            if name not in (*other.definition.arguments, START) and each.role != "invariant":
+                variables[name] = _stricter(name, variables.get(name, each), each, definition)
     fields = {
         "definition": definition,
         "routes": routes,
         "outline": outline if called else [],
         "calls": list(dict.fromkeys(each.label for each in called)),
-        "variables": card.variables
-        | {n: v for n, v in conditions.items() if n not in card.variables},
+        "variables": variables,
         "pace": min(each.pace for each in (card, *called)),
     }
     return card.model_copy(update=fields)
@@ -61,6 +59,16 @@ def composed(card: Card, outline: list[Part], find: Find) -> Card:
 def unplanned(steps: list[Step] | list[Part]) -> list[list[Route]]:
     """No routes, for each move. An orbit has two: the way to its ring, and the ring."""
     return [[] for step in steps for _ in range(2 if step.orbit else 1)]
+
+
+def _stricter(name: str, own: Variable, theirs: Variable, definition: TaskType) -> Variable:
+    """A callee's condition holds for its caller too."""
+    if name in definition.arguments or not theirs.low:
+        return own
+    low, high = max(own.low or theirs.low, theirs.low), min(own.high or theirs.high, theirs.high)
+    if low > high:
+        raise InputError(f"no {name} suits both it ({own}) and a skill that it calls ({theirs})")
+    return theirs.model_copy(update={"low": low, "high": high})
 
 
 def _steps_of(other: Card, call: Call, caller: Card, first: bool) -> list[Any]:

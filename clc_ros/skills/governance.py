@@ -24,6 +24,13 @@ def person(name: str) -> str:
     return name.strip()[:100]
 
 
+def free_name(name: str) -> str:
+    """One that a skill may have."""
+    if checked_name(name) in BUILT_IN:
+        raise InputError(f"the name {name} is taken by the reflex")
+    return name
+
+
 class Governance:
     """A `name` may be `name@version`. A refused change raises InputError, and changes nothing."""
 
@@ -185,8 +192,8 @@ class Governance:
     def rename(self, name: str, new: str, by: str) -> Card:
         """Its grade and approval stay, since it moves as before."""
         with self._store.transaction():
-            old, new = self.find(name).name, checked_name(new)
-            if new in BUILT_IN or (self._shelf.renamed(new) != old and self.latest(new)):
+            old, new = self.find(name).name, free_name(new)
+            if self._shelf.renamed(new) != old and self.latest(new):
                 raise InputError(f"the name {new} is taken")
             if new == old:
                 raise InputError(f"{old} has that name already")

@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from clc_ros.core.card import Card, Monitoring
 from clc_ros.core.episode import TaskRecord
-from clc_ros.core.errors import InputError
 from clc_ros.core.evidence import Grade, reaches
 from clc_ros.core.footing import map_digest
 from clc_ros.core.policy import Policy
@@ -14,8 +13,7 @@ from clc_ros.core.standing import IN_FORCE, WAITING
 from clc_ros.core.task_type import RISKS
 from clc_ros.core.world import World
 from clc_ros.skills import guards, retirement
-from clc_ros.skills.built_in import BUILT_IN
-from clc_ros.skills.governance import AGENT, Governance
+from clc_ros.skills.governance import AGENT, Governance, free_name
 from clc_ros.skills.questions import with_answers
 from clc_ros.store import Store
 
@@ -67,8 +65,7 @@ class Registry(Governance):
 
         It is a new version, unless it only brings evidence for a version that is there.
         """
-        if card.name in BUILT_IN:
-            raise InputError(f"the name {card.name} is taken by the reflex")
+        free_name(card.name)
         fields = {"approval": None, "certificate": None, "grade": _sandbox_grade(card)}
         card = card.model_copy(update=fields)
         with self._store.transaction():
@@ -178,7 +175,10 @@ class Registry(Governance):
             return self._life.change(known, by, "verified again", verification=card.verification)
         fields = dict(card) | {"version": known.version, "state": known.state}
         reason = "verified" if passed else "it failed verification"
-        return self._life.restart(self._life.change(known, by, reason, **fields), by, reason)
+        card = self._life.change(known, by, reason, **fields)
+        if known.verification is None:
+            return self._life.advance(card, by)
+        return self._life.restart(card, by, reason)
 
     def _withdraw_if_disproved(self, of: Card | None, result: Card, by: str) -> None:
         """On the same robot and map, the sandbox has now found a failure in its range."""

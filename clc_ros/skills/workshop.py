@@ -46,7 +46,7 @@ class Workshop:
         if card.verification is None:
             serving = self.registry.find(card.name)
             result = self._tried(card, world, [serving] if serving.verification else [])
-        elif why := self._outdated(card, world):
+        elif why := self.outdated(card, world):
             origin = {"revises": card.version, "reason": f"verified again: {why}", "supersedes": []}
             result = card.model_copy(
                 update={"provenance": card.provenance.model_copy(update=origin)}
@@ -81,16 +81,20 @@ class Workshop:
         found = [c for c in newest.values() if c.verification is None and c.state == "proposed"]
         for card in self._store.cards():
             served = card.in_force or card.state == "tested" or self._callees_moved_on(card)
-            if card.verification and served and self._outdated(card, world):
+            if card.verification and served and self.outdated(card, world):
                 tried = (each for each in shelf.versions(card.name) if each.state in WAITING)
-                if all(each.verification is None or self._outdated(each, world) for each in tried):
+                if all(each.verification is None or self.outdated(each, world) for each in tried):
                     found.append(card)
         here = (card for card in found if card.world in (None, world.name))
         return sorted(here, key=lambda card: bool(card.calls))
 
-    def catch_up(self, world: World) -> list[str]:
-        """Verifies all that is due, and says what came of it."""
-        news, done = [], set()
+    def catch_up(self, world: World, other_robots: bool = True) -> list[str]:
+        """Verifies all that is due, and says what came of it.
+
+        Without `other_robots`, it leaves what was verified under another envelope.
+        """
+        foreign = (c for c in self._store.cards() if not c.verified_under(self._envelope))
+        news, done = [], {c.label for c in foreign if c.verification and not other_robots}
         while card := next((c for c in self.due(world) if c.label not in done), None):
             done.add(card.label)
             try:
@@ -101,7 +105,8 @@ class Workshop:
                 news.append(str(refusal))
         return news
 
-    def _outdated(self, card: Card, world: World) -> str:
+    def outdated(self, card: Card, world: World) -> str:
+        """Why its evidence does not hold here, if it does not."""
         if not card.verified_under(self._envelope):
             return "the robot or its envelope has changed"
         if card.verification and card.verification.world != map_digest(card, world):
@@ -124,7 +129,7 @@ class Workshop:
         if card.verification is None:
             card = drafting.completed(card, example, testbed)
         result = self.learner.verified(card, world, _with_all_cases(earlier))
-        comparable = all(not self._outdated(each, world) for each in earlier)
+        comparable = all(not self.outdated(each, world) for each in earlier)
         return _judged_by_old_cases(result) if comparable else result
 
     def _check_unchanged(self, cards: Sequence[Card]) -> None:
