@@ -81,7 +81,7 @@ def learn(
             news += workshop.catch_up(site_map, other_robots=config is not None)
         loops = workshop.learner.survey() if dry_run else workshop.learner.learn()
     if json:
-        print_json({"loops": list(map(_document, loops)), "news": news})
+        print_json({"loops": list(map(_document, loops)), **({"news": news} if news else {})})
     else:
         lines = [*news, *(line for loop in loops for line in _lines(loop))]
         print(*map(plain, lines or ["Nothing in the store repeats."]), sep="\n")

@@ -1,6 +1,5 @@
 """The values that a user gives a variable, checked against the skill's task type."""
 
-import difflib
 import math
 
 from clc_ros.core.card import Role, Variable
@@ -15,7 +14,7 @@ def checked(definition: TaskType, name: str, variable: Variable) -> Variable:
     """With its role and its unit. Raises InputError with the cause alone."""
     argument = definition.arguments.get(name)
     known = [*definition.arguments, START, *UNITS]
-    if name not in known and difflib.get_close_matches(name, known, 1, 0.75):
+    if name not in known:
         raise InputError(f"is unknown; {choices(name, known)}")
     if argument and argument.type == "place":
         if not variable.places:
