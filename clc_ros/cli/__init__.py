@@ -16,6 +16,7 @@ from clc_ros.cli import (
     robot,
     route,
     skills,
+    task,
     teach,
     tuning,
     validation,
@@ -31,7 +32,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, robot, route, files, importing, tuning, validation, memory, incidents, levels):
+_ROBOT = demo, robot, task, route
+for module in (*_ROBOT, files, importing, tuning, validation, memory, incidents, levels):
     app.add_typer(module.commands)
 for module in (teach, learn, skills):
     app.add_typer(module.commands)

@@ -35,8 +35,9 @@ def init(
 
 @commands.command()
 def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOption = False) -> None:
-    """Check an envelope, a world, a profile, a card or task types, and say what it holds."""
+    """Check an envelope, a world, a profile, a card, a mission or task types."""
     from clc_ros.core import yaml_file
+    from clc_ros.core.mission import parse_mission
     from clc_ros.core.profile import Profile
     from clc_ros.core.task_type import TaskTypes
     from clc_ros.core.world import World
@@ -59,6 +60,10 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOptio
         sheet = document.validate(Sheet)
         kind, content = "card", sheet.model_dump(exclude_none=True, exclude={"routes", "ranges"})
         lines = [f"{sheet.skill}: `clc skills import` checks its ranges and its calls"]
+    elif "mission" in keys:
+        mission = parse_mission(document)
+        kind, content = "mission", mission.model_dump(exclude_none=True)
+        lines = [f"{mission.name}: {', '.join(c.type or str(c.skill) for c in mission.tasks)}"]
     elif keys & set(World.model_fields):
         world = document.validate(World)
         kind, content = "world", world.model_dump()

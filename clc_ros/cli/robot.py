@@ -1,11 +1,10 @@
 """Commands that start a stack or talk to one."""
 
-import signal
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import asdict
 from enum import StrEnum
 from json import dumps
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -19,9 +18,6 @@ from clc_ros.cli.common import (
     print_json,
 )
 from clc_ros.core.errors import InputError
-
-if TYPE_CHECKING:
-    from clc_ros.core.setup import Setup
 
 commands = typer.Typer()
 
@@ -143,55 +139,6 @@ def doctor(
     raise typer.Exit(0 if ok else 1)
 
 
-@commands.command()
-def task(
-    words: Annotated[list[str] | None, typer.Argument(metavar="[TYPE] [KEY=VALUE]...")] = None,
-    skill: Annotated[
-        str, typer.Option(help="Call this skill instead of a type.", show_default=False)
-    ] = "",
-    namespace: NamespaceOption = "",
-    sandbox: Annotated[
-        bool, typer.Option("--sandbox", help="Run it in the embedded simulator.")
-    ] = False,
-    robot: RobotOption = "",
-    profile: ProfileOption = "",
-    config: ConfigOption = None,
-    world: WorldOption = None,
-    tasks: TasksOption = None,
-    store: StoreOption = None,
-    json: JsonOption = False,
-) -> None:
-    """Send a task to the running stack and follow it. Ctrl-C cancels it.
-
-    The files and the store apply only with --sandbox, which needs neither a stack nor ROS.
-    """
-    pairs = list(words or [])
-    type_name = pairs.pop(0) if pairs and "=" not in pairs[0] else ""
-    if bool(type_name) == bool(skill):
-        raise InputError("give either a task type or --skill, as in `clc task takeoff height=2`")
-    arguments = dict(map(_argument, pairs))
-    if sandbox:
-        from clc_ros.nodes.stack import find_setup, for_simulation, robot_of
-
-        setup = find_setup(robot, config, world, tasks, store, profile)
-        # The demo's task types name the demo's places. A drone's others may have open ground.
-        if (robot := robot_of(setup.config)) == "arm" or not (tasks or skill):
-            setup = for_simulation(setup, robot)
-        result = _in_sandbox(setup, type_name, arguments, skill)
-    elif config or world or tasks or profile:
-        raise InputError("a running stack has its own files; these apply only with --sandbox")
-    else:
-        result = _on_stack(namespace, type_name, arguments, skill)
-    if json:
-        print_json(result)
-    else:
-        print(f"{result['mode']} in {result['decision_ms']:.1f} ms: {result['reason']}")
-        for each in result["results"]:
-            print(f"{each['action']}: {dumps(each['result'], ensure_ascii=False)}")
-        print("done" if result["ok"] else f"failed: {result['failure']}")
-    raise typer.Exit(0 if result["ok"] else 1)
-
-
 def _argument(pair: str) -> tuple[str, Any]:
     """A value stays text, or a list of texts; its task type knows what to make of it."""
     key, equals, value = pair.partition("=")
@@ -200,57 +147,3 @@ def _argument(pair: str) -> tuple[str, Any]:
     return key, [
         each.strip() for each in value.strip("[]() ").split(",")
     ] if "," in value else value
-
-
-def _in_sandbox(
-    setup: "Setup", type_name: str, arguments: dict[str, Any], skill: str
-) -> dict[str, Any]:
-    from clc_ros.demo.embedded import EmbeddedStack
-    from clc_ros.routing.router import Request
-
-    with EmbeddedStack(setup) as stack:
-        record = stack.run(Request(type_name, arguments, skill))
-        fields = {
-            "ok",
-            "mode",
-            "skill",
-            "reason",
-            "failure",
-            "decision_ms",
-            "interventions",
-            "results",
-        }
-        result = record.model_dump(include=fields) | {"contacts": stack.contacts}
-    return result | (
-        {"ok": False, "failure": "the robot touched something"} if stack.contacts else {}
-    )
-
-
-def _on_stack(
-    namespace: str, type_name: str, arguments: dict[str, Any], skill: str
-) -> dict[str, Any]:
-    from clc_ros.nodes.client import Client
-    from clc_ros.nodes.runtime import ros
-    from clc_ros.nodes.stack import absolute_namespace
-
-    interrupts: list[int] = []
-    shown = ""
-
-    def on_interrupt(number: int, _: object) -> None:
-        interrupts.append(number)
-        if len(interrupts) > 1:
-            raise KeyboardInterrupt
-
-    def on_feedback(feedback: Any) -> None:
-        nonlocal shown
-        line = f"{feedback.mode}: {feedback.step}"
-        line += f" (the reflex holds back: {feedback.reflex})" if feedback.reflex else ""
-        if line != shown:
-            shown = line
-            typer.echo(f"{feedback.progress:4.0%}  {line}", err=True)
-
-    with ros([]) as executor, closing(Client(executor, absolute_namespace(namespace))) as client:
-        client.wait_for_router(15)
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, on_interrupt)
-        return client.run_task(type_name, arguments, skill, on_feedback, lambda: bool(interrupts))

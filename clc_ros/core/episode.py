@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from clc_ros.core.correction import Correction, Fault
 from clc_ros.core.plan import MoveKind
 from clc_ros.core.routing import Routing
 from clc_ros.core.schema import Array, Model, Position
@@ -51,8 +52,29 @@ class TaskRecord(Model):
     worst_error: float = 0.0  # From the plan, in m or rad.
     conditions: dict[str, float] = {}  # Those that were sensed or declared.
     results: list[ActionResult] = []
+    corrections: list[Correction] = []
+    fault: Fault | None = None  # Why it ended.
+    fallback: str = ""  # What took a skill's task over.
     skill_fault: str = ""  # What failed through the skill's own doing, even if the task is ok.
+    skill_moves: int | None = None  # How many of `moves` are the skill's, where it was cut short.
+    residual: float = 0.0  # The worst error while the reflex did not hold the robot back.
+    resumes: str = ""  # The id of the record of its part before a stop.
+    mission: str = ""
+    rehearsal: bool = False  # It ran in a sandbox, and says nothing of the robot.
     tool_path: list[tuple[float, float, float, float]] = []  # Of an arm, thinned: t, x, y, z.
+
+    @property
+    def smooth(self) -> bool:
+        """It succeeded in one go, so `moves` are the task's own."""
+        return self.ok and not (self.resumes or self.corrections)
+
+    def audit(self) -> dict[str, Any]:
+        """As JSON, without the map and the path."""
+        task = self.task
+        inputs = task.model_dump(mode="json", include={"arguments", "start"})
+        where = {"world": task.world.name, "holding": sorted(task.holding)}
+        rest = self.model_dump(mode="json", exclude={"task", "moves", "skill_moves", "tool_path"})
+        return {"task": task.name} | inputs | where | rest
 
 
 class TaskState(Model):

@@ -37,7 +37,9 @@ class Hint(Model):
 class Routing(Model):
     latency: Latency = "L0"
     text: str = ""  # The sentence, if the request was one.
-    approved_by: str = ""
+    envelope: str = ""  # Its digest.
+    approved_by: str = ""  # This run.
+    skill_approved_by: str = ""
     candidates: list[Weighed] = []
     unlisted: int = 0  # Further skills for this task type.
     permissions: list[str] = []  # What the plan needs.

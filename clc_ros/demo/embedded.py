@@ -1,23 +1,25 @@
 """Router, reflex, recorder and learner around the sandbox, without ROS."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
-from clc_ros.core.episode import TaskRecord, TaskState
+from clc_ros.core.episode import TaskRecord
 from clc_ros.core.parameters import read_parameters
+from clc_ros.core.policy import Policy
 from clc_ros.core.progress import Progress, silent
 from clc_ros.core.robot import Command, ReflexReport
 from clc_ros.core.schema import Model
 from clc_ros.core.setup import Setup
 from clc_ros.core.task_type import load_task_types
 from clc_ros.demo import wire
-from clc_ros.execution.executor import Executor
 from clc_ros.recorder.flight_recorder import ARM_TOPICS, TOPICS, FlightRecorder
 from clc_ros.recorder.settings import RecorderSettings
 from clc_ros.recorder.subject import Subject
 from clc_ros.reflex.robots import load_envelope
+from clc_ros.routing.job import Job
 from clc_ros.routing.router import STATE_PERIOD, Request, Router
+from clc_ros.routing.sandboxed import Sandboxed
+from clc_ros.routing.settings import RouterSettings
 from clc_ros.sim.arm.cell import Cell
 from clc_ros.sim.arm.hazards import ArmHazards
 from clc_ros.sim.arm.simulator import ArmReading
@@ -38,8 +40,13 @@ class EmbeddedStack:
         task_types = load_task_types(setup.tasks)
         settings = read_parameters(RecorderSettings, "recorder", setup.config)
         self._store = Store(setup.store)
-        self._router = Router(
-            self._store, envelope, world, task_types, 1000 * seed, True, profile.actions
+        self.rig = Rig.in_sandbox(envelope, world, profile, seed)
+        loop = self.rig.loop
+        self.router = Router(
+            *(self._store, envelope, world, task_types, 1000 * seed, True, profile.actions),
+            settings=RouterSettings.from_yaml(setup.config),
+            policy=Policy.from_yaml(setup.config),
+            clock=lambda: loop.state.t,
         )
         self._learner = Learner(self._store, envelope, progress, profile)
         self._recorder = FlightRecorder(
@@ -53,13 +60,13 @@ class EmbeddedStack:
         self._recorder.clips.write(
             "/reflex/envelope", 0.0, wire.encode_text(envelope.model_dump_json())
         )
-        self._state: Callable[[], TaskState] = TaskState
         self._stated_at = 0.0
-        self.rig = Rig.in_sandbox(envelope, world, profile, seed)
-        loop = self.rig.loop
         self._hazards: Any = (
             ArmHazards(loop.simulator) if isinstance(loop, Cell) else Hazards(loop.simulator)
         )
+        self._sandboxed = Sandboxed(self.router, self.rig, counts_runs=True)
+        self.dispatcher = self._sandboxed.dispatcher
+        self.dispatcher.listeners.append(self._recorder.on_task)
         loop.observers.append(self._observe)
         loop.idle(0.5)
 
@@ -78,24 +85,18 @@ class EmbeddedStack:
         self._hazards.arm(hazard)
 
     def run(self, request: Request) -> TaskRecord:
-        rig, loop = self.rig, self.rig.loop
-        began = loop.state.t
-        decision = self._router.decide(request, loop.state.position, rig.holding)
-        executor = None
-        if decision.plan:
-            executor = Executor(decision.task, decision.plan, self._router.rules, rig.effects)
-            self._state = partial(decision.state, executor)
-            loop.execute(executor)
-        record = decision.record(executor, began, loop.state.t)
-        self._recorder.on_task(record)
-        self._state = TaskState
-        loop.idle(0.5)
+        """Raises UnavailableError if the robot is in no state to begin."""
+        return self.carry_out(Job.of(request)).records[-1]
+
+    def carry_out(self, job: Job) -> Job:
+        self._sandboxed.run(job)
+        self.rig.loop.idle(0.5)
         self._recorder.clips.sync()
-        return record
+        return job
 
     def learn(self) -> list[str]:
         reasons = [loop.reason for loop in self._learner.learn()]
-        self._router.refresh()
+        self.router.refresh()
         return reasons
 
     def _observe(
@@ -112,7 +113,7 @@ class EmbeddedStack:
             )
         if reading.t - self._stated_at >= STATE_PERIOD:
             self._stated_at = reading.t
-            self._recorder.on_state(reading.t, self._state())
+            self._recorder.on_state(reading.t, self.dispatcher.task_state())
         self._recorder.on_pose(reading.t, *reading.position.tolist())
         self._recorder.on_reflex(report)
         self._recorder.tick(reading.t)

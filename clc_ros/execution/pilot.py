@@ -13,6 +13,7 @@ from clc_ros.execution.follower import Follower, at_most
 _TOUCHDOWN_SPEED = 0.35  # m/s
 _TOUCHDOWN_TIME = 0.4  # s
 _ON_COURSE = 0.15  # rad
+_OVERHEAD = 1.0  # m from a point, within which it has no direction
 
 
 class Pilot(Follower):
@@ -42,7 +43,18 @@ class Pilot(Follower):
             self.done = self._grounded_for >= _TOUCHDOWN_TIME
         elif move.still:
             velocity = velocity * (state.position[2] > rules.fence.min[2])
+        self.done = self.done and self._faces_its_way(state)
         return Command(velocity, self._yaw_rate(state, ahead), move.phase)
+
+    def _faces_its_way(self, state: State) -> bool:
+        heading = self.move.heading
+        if isinstance(heading, str):
+            return True
+        if isinstance(heading, np.ndarray):
+            if math.dist(heading[:2], state.position[:2]) < _OVERHEAD:
+                return True
+            heading = math.atan2(heading[1] - state.position[1], heading[0] - state.position[0])
+        return abs(math.remainder(heading - state.yaw, math.tau)) <= _ON_COURSE
 
     def _yaw_rate(self, state: State, velocity: Array) -> float:
         heading = self.move.heading

@@ -1,9 +1,10 @@
-"""A task is done when its postconditions hold on sensed state."""
+"""A step or a task is done when its postconditions hold on sensed state."""
 
 import math
 
 import numpy as np
 
+from clc_ros.core.plan import Move
 from clc_ros.core.robot import State
 from clc_ros.core.rules import FlightRules
 from clc_ros.core.schema import Array, Point
@@ -12,6 +13,13 @@ from clc_ros.execution.pilot import on_ground
 from clc_ros.planning.robots import Rules
 
 _FULL_CIRCLE = math.radians(340)
+
+
+def off_goal(move: Move, state: State, rules: Rules) -> float:
+    """The ground is not level, so on it only the horizontal distance counts."""
+    grounded = isinstance(rules, FlightRules) and move.goal[2] < rules.fence.min[2]
+    axes = slice(2 if grounded else None)
+    return math.dist(state.position[axes], move.goal[axes])
 
 
 def unmet(task: Task, rules: Rules, flown: Array, final: State) -> str | None:

@@ -26,7 +26,8 @@ class RosActions:
         self.actions, self.awaited = actions, ""
         self._bound = _to_simulator(actions) if simulated else dict(actions)
         self._ends: dict[str, tuple[Any, Any]] = {}
-        self._name, self._sensed = "", False
+        self._name, self.sent = "", False
+        self._sensed: dict[str, bool] = {}  # Since each action was last sent.
         self._run: Waiting | None = None
         self._goal: Any = None
         for name, action in self._bound.items():
@@ -39,6 +40,7 @@ class RosActions:
 
     def start(self, name: str) -> None:
         self._name, self._goal, self._run = name, None, self._perform(name)
+        self.sent = False
 
     def poll(self) -> Outcome | None:
         assert self._run is not None
@@ -56,6 +58,9 @@ class RosActions:
                 lambda sent: sent.result().accepted and sent.result().cancel_goal_async()
             )
         self._name, self._goal, self._run = "", None, None
+
+    def holds(self, name: str) -> bool | None:
+        return self._sensed.get(name)
 
     def close(self) -> None:
         for end, _ in self._ends.values():
@@ -76,7 +81,8 @@ class RosActions:
         )
         while not getattr(end, present)():
             yield f"something to listen on {where}"
-        self._sensed, outcome = False, Outcome()
+        self._sensed.pop(name, None)
+        self.sent, outcome = True, Outcome()
         if action.topic:
             end.publish(request)
         elif action.service:
@@ -89,7 +95,7 @@ class RosActions:
             if ended.status != GoalStatus.STATUS_SUCCEEDED:
                 return Outcome(f"{where} did not succeed")
             outcome = _judged(ended.result)
-        while action.until and not (self._sensed or outcome.failure):
+        while action.until and not (self.holds(name) or outcome.failure):
             yield f"its postcondition on {action.until.topic}"
         return outcome
 
@@ -103,11 +109,10 @@ class RosActions:
         node.create_subscription(kind, until.topic, callback, messages.best_effort(1))
 
     def _sense(self, name: str, until: Sensed, message: Any) -> None:
-        if name == self._name:
-            try:
-                self._sensed = until.holds(field(message, until.field))
-            except (AttributeError, TypeError):  # Below a list, which was empty when checked.
-                self._sensed = False
+        try:
+            self._sensed[name] = until.holds(field(message, until.field))
+        except (AttributeError, TypeError):  # Below a list, which was empty when checked.
+            self._sensed.pop(name, None)
 
 
 def _to_simulator(actions: Mapping[str, Action]) -> dict[str, Action]:

@@ -14,6 +14,7 @@ from rclpy.node import Node
 from clc_ros.core.errors import InputError, UnavailableError
 
 _GONE = 5.0  # s without the router in the graph
+BUSY = "the robot is busy with another task; see `clc status`, or add --queue or --preempt"
 
 
 class Client:
@@ -45,6 +46,13 @@ class Client:
         self.wait(future.done, seconds, problem)
         return future.result()
 
+    def call(self, kind: Any, name: str, seconds: float) -> Any:
+        """With an empty request, once the service is found within `seconds`."""
+        service = self.node.create_client(kind, name)
+        full = self.node.resolve_service_name(name)
+        self.wait(service.service_is_ready, seconds, f"nothing serves {full}; is `clc up` running?")
+        return self.result(service.call_async(kind.Request()), 30, f"{full} does not answer")
+
     def wait_for_router(self, seconds: float) -> None:
         action = f"{self.node.get_namespace().rstrip('/')}/run_task"
         self.wait(
@@ -53,18 +61,16 @@ class Client:
 
     def run_task(
         self,
-        type_name: str,
-        arguments: Mapping[str, Any],
-        skill: str = "",
+        fields: Mapping[str, Any],
         on_feedback: Callable[[Any], None] = lambda _: None,
         cancel: Callable[[], bool] = lambda: False,
     ) -> dict[str, Any]:
-        """The action's result. The task is cancelled as soon as `cancel` says so."""
-        goal = RunTask.Goal(type=type_name, arguments=json.dumps(arguments), skill=skill)
+        """The result of a goal with these fields. It is cancelled as soon as `cancel` says so."""
+        goal = RunTask.Goal(**{**fields, "arguments": json.dumps(fields.get("arguments", {}))})
         sent = self._tasks.send_goal_async(goal, lambda message: on_feedback(message.feedback))
         handle = self.result(sent, 30, "the router does not answer")
         if not handle.accepted:
-            raise UnavailableError("the robot is busy with another task")
+            raise UnavailableError(BUSY)
         outcome, cancelled = handle.get_result_async(), False
         while not outcome.done():
             if cancel() and not cancelled:
@@ -81,4 +87,4 @@ class Client:
         if result.mode == "invalid":
             raise InputError(result.failure)
         values = {name: getattr(result, name) for name in result.get_fields_and_field_types()}
-        return values | {"results": json.loads(result.results or "[]")}
+        return values | {name: json.loads(values[name] or "[]") for name in ("results", "audit")}

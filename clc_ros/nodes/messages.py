@@ -42,10 +42,13 @@ def assign(message: Any, values: Array) -> None:
     message.x, message.y, message.z = values.tolist()
 
 
+def attitude(q: Any) -> Array:
+    return rotation(np.array([q.w, q.x, q.y, q.z]))
+
+
 def state(odometry: Any) -> State:
     pose = odometry.pose.pose
-    q = pose.orientation
-    world_from_body = rotation(np.array([q.w, q.x, q.y, q.z]))
+    world_from_body = attitude(pose.orientation)
     velocity = world_from_body @ vector(odometry.twist.twist.linear)
     return State(
         seconds(odometry.header.stamp), vector(pose.position), velocity, yaw_of(world_from_body)

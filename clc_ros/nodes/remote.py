@@ -56,7 +56,8 @@ class RemoteStack:
     def run(self, request: Request) -> TaskRecord:
         """The record is the one that the recorder stored."""
         count = self._store.episode_count()
-        result = self._client.run_task(request.type, request.arguments, request.skill)
+        fields = ("type", "arguments", "skill", "text", "latency", "approved_by")
+        result = self._client.run_task({name: getattr(request, name) for name in fields})
         problem = (
             f"the recorder kept no episode of the task ({result['failure'] or 'it succeeded'})"
         )

@@ -1,86 +1,79 @@
-"""Serves `run_task`: decides, and runs the plan through the reflex, one command for each state."""
+"""The dispatcher on the robot's topics: one command for each state, while a task runs."""
 
 import json
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from clc.action import RunTask
 from clc.msg import ReflexStatus
 from clc.msg import TaskRecord as TaskRecordMessage
-from rclpy.action import ActionServer, CancelResponse, GoalResponse
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
-from rclpy.task import Future
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
+from std_srvs.srv import Trigger
 
-from clc_ros.core import yaml_file
 from clc_ros.core.episode import TaskRecord, TaskState
 from clc_ros.core.errors import InputError, UnavailableError
+from clc_ros.core.parameters import read_parameters
 from clc_ros.core.policy import Policy
-from clc_ros.core.robot import Command, State
+from clc_ros.core.robot import Command, ReflexReport, State
 from clc_ros.core.task_type import load_task_types
 from clc_ros.core.tool import ToolState
-from clc_ros.execution.executor import PATIENCE, Executor
+from clc_ros.core.world import Shape
+from clc_ros.execution.executor import PATIENCE
 from clc_ros.nodes import messages
 from clc_ros.nodes.actions import RosActions
 from clc_ros.nodes.ports import ArmPort, DronePort
 from clc_ros.nodes.routing import ActionInterpreter, RouteService
 from clc_ros.nodes.runtime import StackNode
+from clc_ros.nodes.surroundings import Surroundings
+from clc_ros.nodes.task_server import TaskServer
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.routing.deciding import Deciding
-from clc_ros.routing.router import STATE_PERIOD, Decision, Request, Router
+from clc_ros.routing.dispatcher import Dispatcher
+from clc_ros.routing.router import STATE_PERIOD, Request, Router
 from clc_ros.routing.settings import RouterSettings
 from clc_ros.store import Store
 
-_FEEDBACK_PERIOD = 0.2  # s of wall time
 _FRESH = 2.0  # s of wall time
-
-
-@dataclass
-class _Run:
-    goal: Any
-    decision: Decision
-    executor: Executor
-    done: Any
-    fed_back_at: float = 0.0
-    stated_at: float = -math.inf  # On the robot's clock.
+_TURN = 0.1  # s of wall time
+_NO_ENVELOPE = "nothing arrives on reflex/envelope"
+_OVERRIDDEN = "a pilot has taken over: `override` is true"
 
 
 class RouterNode(StackNode):
-    # These exist once there is an envelope, and the state once the robot has been heard.
+    # These exist once there is an envelope, and the last two once they have been heard.
     _router: Router
     _port: DronePort | ArmPort
+    _surroundings: Surroundings
     _state: State
+    _report: ReflexReport
 
     def __init__(self, name: str, parameter_files: list[Path]) -> None:
         super().__init__(name, parameter_files)
         setup = self.setup()
         self._store = Store(setup.store)
         self._world, self._task_types = setup.load_world(), load_task_types(setup.tasks)
+        self._settings = self.settings(RouterSettings, "router")
+        self._policy = read_parameters(Policy, "skill_library", self.config, self.get_namespace())
         try:
             simulated = self.option("simulated", False) is True
             self._actions = RosActions(self, setup.load_profile().actions, simulated)
         except InputError as error:
             raise InputError(f"{setup.profile}: {error}") from None
+        self._dispatcher: Dispatcher | None = None
         self._heard_at = {"reflex/status": -math.inf}
-        self._status: Any = None
-        self._busy = False
-        self._run: _Run | None = None
-        self._tick: Any = None  # A future that the next turn of the timer completes.
-        self._owed: ToolState | None = None  # A task's last, until it is seen to be in force.
-        self._unready = ""
+        self._turned_at = time.monotonic()
+        self._stated: tuple[float, TaskState] = -math.inf, TaskState()
+        self._owed: ToolState | None = None  # The last asked for, until it is seen to be in force.
+        self._not_ours = {"override": "", "autopilot": ""}  # Why someone else has the robot.
         if self.option("needs_engage", False) is True:
-            self._unready = "the autopilot's node has not reported"
+            self._not_ours["autopilot"] = "the autopilot's node has not reported"
             self.create_subscription(String, "robot/unready", self._on_unready, messages.LATEST)
-        self._has_robot = False
-        self._settings = self.settings(RouterSettings, "router")
-        self._policy = Policy.from_yaml(setup.config)
-        RouteService(self, self._route)
+        self.create_subscription(Bool, "override", self._on_override, messages.best_effort(10))
         self.follow_envelope(self._use, at_once=True)
 
         self._phases = self.create_publisher(String, "reflex/phase", 1)
@@ -89,35 +82,30 @@ class RouterNode(StackNode):
         self.create_subscription(
             ReflexStatus, "reflex/status", self._on_status, messages.best_effort(20)
         )
-        self.create_timer(0.1, self._watch, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        self._server = ActionServer(
-            self,
-            RunTask,
-            "run_task",
-            self._execute,
-            goal_callback=self._accept,
-            cancel_callback=lambda _: CancelResponse.ACCEPT,
-            callback_group=ReentrantCallbackGroup(),
-        )
+        self.create_timer(_TURN, self._turn, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_service(Trigger, "router/status", self._tell_status)
+        self.create_service(Trigger, "router/cancel", self._cancel_all)
+        self._routes = RouteService(self, self._decide_dry)
+        self._server = TaskServer(self, lambda: self._dispatcher, self._unheard)
 
     def close(self) -> None:
-        if self._run:
-            self._send(self._run.executor.abort("the router was shut down"))
+        if self._dispatcher:
+            self._dispatcher.suspend("shutdown", "the router was shut down")
         self._server.destroy()
         self._actions.close()
         self._store.close()
 
     def _use(self, envelope: AnyEnvelope) -> None:
-        if self._has_robot:
-            return self._router.set_envelope(envelope)
-        seed, actions = self.option("seed", 0), self._actions.actions
+        if self._dispatcher:
+            self._router.set_envelope(envelope)
+            return self._surroundings.use(envelope)
         self._router = Router(
             self._store,
             envelope,
             self._world,
             self._task_types,
-            seed,
-            actions=actions,
+            self.option("seed", 0),
+            actions=self._actions.actions,
             settings=self._settings,
             policy=self._policy,
             connect=partial(ActionInterpreter, self),
@@ -127,144 +115,111 @@ class RouterNode(StackNode):
         else:
             self._port = DronePort(self, self._on_state)
         self._heard_at = {self._port.topic: -math.inf} | self._heard_at
-        self._has_robot = True
-        return None
-
-    def _route(self, request: Request) -> Deciding:
-        if not self._has_robot or self._port.topic == self._silent(_FRESH):
-            raise UnavailableError("the robot has not been heard, so its position is not known")
-        holding = self._port.tool.attached if self._port.tool else None
-        return self._router.begin(request, self._state.position, holding, dry=True)
-
-    def _accept(self, _: Any) -> Any:
-        busy, self._busy = self._busy, True
-        return GoalResponse.REJECT if busy else GoalResponse.ACCEPT
-
-    async def _execute(self, goal: Any) -> Any:
-        try:
-            record = await self._carry_out(goal)
-        except (InputError, UnavailableError) as error:
-            goal.abort()
-            mode = "invalid" if isinstance(error, InputError) else "refused"
-            return RunTask.Result(mode=mode, reason=str(error), failure=str(error))
-        finally:
-            self._busy = False
-        self._records.publish(TaskRecordMessage(json=record.model_dump_json()))
-        self._states.publish(String(data=TaskState().model_dump_json()))
-        if record.ok:
-            goal.succeed()
-        elif goal.is_cancel_requested:
-            goal.canceled()
-        else:
-            goal.abort()
-        fields = record.model_dump(include={"ok", "mode", "reason", "failure", "decision_ms"})
-        results = json.dumps([each.model_dump() for each in record.results])
-        return RunTask.Result(skill=record.skill or "", results=results, **fields)
-
-    async def _carry_out(self, goal: Any) -> TaskRecord:
-        arguments = yaml_file.parse(goal.request.arguments, "arguments").data or {}
-        if not isinstance(arguments, dict):
-            raise InputError("arguments must be a mapping, such as {height: 2}")
-        # A stack that has only just started has yet to hear its robot.
-        deadline = time.monotonic() + PATIENCE
-        while (
-            (obstacle := self._not_ready())
-            and time.monotonic() < deadline
-            and not goal.is_cancel_requested
-        ):
-            self._tick = Future(executor=self.executor)
-            await self._tick
-        if obstacle:
-            raise UnavailableError(obstacle)
-
-        state = self._state
-        request = Request(goal.request.type, arguments, goal.request.skill)
-        holding = self._port.tool.attached if self._port.tool else None
-        decision = self._router.decide(request, state.position, holding)
-        self._heard_at = dict.fromkeys(self._heard_at, time.monotonic())  # It was not listening.
-        if not decision.plan:
-            return decision.record(None, state.t, state.t)
-        executor = Executor(decision.task, decision.plan, self._router.rules, self._actions)
-        self._run = _Run(goal, decision, executor, Future(executor=self.executor))
-        await self._run.done
-        return decision.record(executor, state.t, self._state.t)
-
-    def _not_ready(self) -> str | None:
-        if self._unready or not self._has_robot:
-            return self._unready or "nothing arrives on reflex/envelope"
-        if silent := self._silent(_FRESH):
-            return f"nothing arrives on {silent}"
-        state, at_rest = self._state, 1.7 * self._router.rules.tracking.at_rest
-        if not (abs(state.position) < 1e7).all() or not math.hypot(*state.velocity) < at_rest:
-            return "the robot is not at rest at a known position"
-        if self._owed or (self._port.tool and self._port.tool.phase != self._status.phase):
-            return "it is not known what the arm holds"
-        report = messages.reflex_report(self._status)
-        if "clock" in report.causes:
-            return "the reflex reports a clock fault"
-        if report.missing_inputs:
-            return f"the reflex reports {report.missing_inputs[0]}"
-        return None
-
-    def _silent(self, seconds: float) -> str | None:
-        return next(
-            (topic for topic, at in self._heard_at.items() if time.monotonic() - at > seconds), None
+        self._dispatcher = dispatcher = Dispatcher(
+            self._router, self._actions, self._holding, self._unready, lockstep=False
         )
+        dispatcher.brake = self._send
+        dispatcher.listeners.append(self._publish)
+        self._surroundings = Surroundings(self, dispatcher, self._port, envelope)
+        return None
+
+    def _holding(self) -> dict[str, Shape]:
+        return self._port.tool.attached if self._port.tool else {}
+
+    def _unheard(self, seconds: float = _FRESH) -> str | None:
+        now = time.monotonic()
+        silent = (topic for topic, at in self._heard_at.items() if now - at > seconds)
+        if not self._dispatcher:
+            return _NO_ENVELOPE
+        return next((f"nothing arrives on {topic}" for topic in silent), None)
+
+    def _unready(self) -> str | None:
+        """Why no plan may begin now."""
+        if problem := next(filter(None, self._not_ours.values()), None) or self._unheard():
+            return problem
+        if self._owed or (self._port.tool and self._port.tool.phase != self._report.phase):
+            return "it is not known what the arm holds"
+        return None
+
+    def _decide_dry(self, request: Request) -> Deciding:
+        if problem := self._unheard():
+            raise UnavailableError(problem)
+        assert self._dispatcher
+        request = replace(request, conditions=self._dispatcher.conditions)
+        return self._router.begin(request, self._state.position, self._holding(), dry=True)
 
     def _on_status(self, status: Any) -> None:
-        self._status, self._heard_at["reflex/status"] = status, time.monotonic()
-        if self._run and status.latched:  # However soon it is reset.
-            self._step(self._run)
+        self._report = self._server.report = report = messages.reflex_report(status)
+        self._heard_at["reflex/status"] = time.monotonic()
+        if self._owed and self._owed.phase == report.phase:
+            self._owed = None
+        if self._dispatcher:
+            self._dispatcher.heed(report)  # Each one, however soon a latch is reset.
 
     def _on_state(self, state: State) -> None:
         self._state, self._heard_at[self._port.topic] = state, time.monotonic()
-        if self._run:
-            self._step(self._run)
+        if self._dispatcher and self._heard_at["reflex/status"] > -math.inf:
+            if command := self._dispatcher.step(state, self._report):
+                self._send(command)
+            self._publish_state()
+            self._server.attend()
 
     def _on_unready(self, message: Any) -> None:
-        self._unready = message.data
-        if self._run and self._unready:
-            self._run.executor.abort(self._unready)
-            self._step(self._run)
+        self._hand_over("autopilot", message.data)
 
-    def _watch(self) -> None:
-        if self._tick and not self._tick.done():
-            self._tick.set_result(None)
-        if run := self._run:
-            if silent := self._silent(PATIENCE):
-                run.executor.abort(f"nothing arrives on {silent}")
-            if run.executor.finished or run.goal.is_cancel_requested:
-                self._step(run)
-        elif self._owed and self._owed.phase != self._status.phase:
+    def _on_override(self, message: Any) -> None:
+        self._hand_over("override", _OVERRIDDEN if message.data else "")
+
+    def _hand_over(self, to: str, reason: str) -> None:
+        self._not_ours[to] = reason
+        if reason and self._dispatcher:
+            self._dispatcher.take_over(reason)
+
+    def _turn(self) -> None:
+        now, before, dispatcher = time.monotonic(), self._turned_at, self._dispatcher
+        self._turned_at = now
+        if now - before > _FRESH:  # It was not listening, so the silence says nothing.
+            self._heard_at = {topic: at + now - before for topic, at in self._heard_at.items()}
+        if dispatcher and dispatcher.running and (silence := self._unheard(PATIENCE)):
+            dispatcher.suspend("state_stale", silence)
+        if self._owed:
             self._phases.publish(String(data=self._owed.model_dump_json()))
-        elif self._has_robot:
-            self._owed = None
-            self._router.refresh()
-
-    def _step(self, run: _Run) -> None:
-        if run.goal.is_cancel_requested:
-            run.executor.abort("cancelled")
-        report = messages.reflex_report(self._status)
-        self._send(command := run.executor.step(self._state, report))
-        if abs(self._state.t - run.stated_at) >= STATE_PERIOD:
-            run.stated_at = self._state.t
-            self._states.publish(String(data=run.decision.state(run.executor).model_dump_json()))
-        if run.executor.finished:
-            self._run, self._owed = None, command.tool
-            run.done.set_result(None)
-        elif time.monotonic() - run.fed_back_at > _FEEDBACK_PERIOD:
-            run.fed_back_at = time.monotonic()
-            feedback = RunTask.Feedback(
-                mode=run.decision.mode, step=run.executor.label, progress=run.executor.progress
-            )
-            feedback.reflex = ", ".join(report.interventions)
-            run.goal.publish_feedback(feedback)
+        if dispatcher:
+            self._publish_state()
+            dispatcher.tidy()
+        self._server.attend(wake=True)
 
     def _send(self, command: Command) -> None:
-        if command.needed_phase != self._status.phase:
+        """To an arm, a command without a tool's state leaves that as it is."""
+        differs = command.needed_phase != self._report.phase
+        if command.tool:
+            self._owed = command.tool if differs else None
+        if differs and (command.tool or not self._port.tool):
             text = command.tool.model_dump_json() if command.tool else command.phase
             self._phases.publish(String(data=text))
         self._port.send(command)
+
+    def _publish_state(self) -> None:
+        assert self._dispatcher
+        at, last = self._stated
+        running = self._dispatcher.running is not None and self._dispatcher.running.begun
+        if (running and abs(self._state.t - at) >= STATE_PERIOD) or (last.task and not running):
+            self._stated = self._state.t, self._dispatcher.task_state()
+            self._states.publish(String(data=self._stated[1].model_dump_json()))
+
+    def _publish(self, record: TaskRecord) -> None:
+        self._records.publish(TaskRecordMessage(json=record.model_dump_json()))
+
+    def _tell_status(self, _: Any, response: Any) -> Any:
+        status = self._dispatcher.status() if self._dispatcher else {}
+        response.success = True
+        response.message = json.dumps(status | {"unready": self._unready() or ""})
+        return response
+
+    def _cancel_all(self, _: Any, response: Any) -> Any:
+        names = self._dispatcher.cancel_all() if self._dispatcher else []
+        response.success, response.message = True, json.dumps(names)
+        return response
 
 
 NODE = RouterNode

@@ -229,14 +229,17 @@ class FlightRecorder:
             [Note(record.ended, "outcome", "task", data, "low" if record.ok else "medium")]
         )
         kind, every = (record.task.name, record.mode), self._settings.sample_every
-        if record.ok and not record.interventions:
+        if record.smooth and not record.interventions:
             self._successes[kind] += 1
             if every and self._successes[kind] % every == 0:
                 self.on_event(Event(record.ended, "routine_sample", "low"))
+        elif record.ok and record.skill_fault:
+            why = {"why": record.skill_fault}
+            self.on_event(Event(record.ended, "skill_failed", "medium", data=why))
         elif (
             not record.ok
             and record.mode in ("interpreter", "skill")
-            and record.failure != "cancelled"
+            and not (record.fault and record.fault.cause in ("cancelled", "preempted"))
             and not record.failure.startswith(STOPPED_BY_REFLEX)  # That cause is the event.
         ):
             cause = (

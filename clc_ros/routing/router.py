@@ -110,7 +110,7 @@ class Router:
                 f"the world's ground is at {world.ground:g} m, but the envelope's column.ground is "
                 f"{envelope.column.ground:g} m, so the reflex would not let the drone land"
             )
-        self.rules, self._envelope = rules_of(envelope), envelope.digest()
+        self.envelope, self.rules, self._envelope = envelope, rules_of(envelope), envelope.digest()
         self._repertoire.judge_under(self._envelope, world)
 
     def set_world(self, world: World) -> None:
@@ -157,7 +157,7 @@ class Router:
         began = time.perf_counter()
         self.refresh()
         task, question = self._binder.bind(request, position, self.world, holding)
-        case = _Case(request, task, began, {}, dry)
+        case = _Case(request, task, began, {"envelope": self._envelope}, dry)
         if question:
             return case.declined("ask", question)
         if request.text and not request.rest:
@@ -201,6 +201,7 @@ class Router:
         if card:
             case.routing["fallback"] = "hold" if request.skill or request.urgent else "interpreter"
             case.routing["pace"] = card.pace * self.registry.pace(card)
+            case.routing["skill_approved_by"] = card.approval.by if card.approval else ""
             reason = f"{card.label} covers this task"
             return Deciding(case.decided("skill", reason, plan=plan, skill=card.label, card=card))
         for each in weighed:

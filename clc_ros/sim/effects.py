@@ -6,16 +6,19 @@ from clc_ros.core.actions import Action
 from clc_ros.execution.actions import Outcome
 from clc_ros.sim.arm.simulator import ArmSimulator
 
+_HOLDING = {"grip": True, "release": False}
+
 
 class Effects:
     awaited = "the simulated gripper"
+    sent = True
 
     def __init__(self, actions: Mapping[str, Action], arm: ArmSimulator | None = None) -> None:
         self.actions, self._arm = actions, arm
         self._wanted: bool | None = None
 
     def start(self, name: str) -> None:
-        self._wanted = {"grip": True, "release": False}.get(self.actions[name].simulated)
+        self._wanted = _HOLDING.get(self.actions[name].simulated)
         if self._arm and self._wanted is not None:
             self._arm.suck(self._wanted)
 
@@ -25,3 +28,7 @@ class Effects:
 
     def end(self) -> None:
         self._wanted = None
+
+    def holds(self, name: str) -> bool | None:
+        wanted = _HOLDING.get(self.actions[name].simulated)
+        return None if wanted is None or not self._arm else self._arm.holding == wanted

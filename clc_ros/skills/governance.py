@@ -40,6 +40,10 @@ class Governance:
         self._store, self._shelf, self.policy, self._clock = store, store.shelf, policy, clock
         self._life = Life(store.shelf, policy, clock)
 
+    def changes(self) -> int:
+        """A number that rises whenever any card changes."""
+        return self._shelf.changes()
+
     def find(self, name: str) -> Card:
         if name.partition("@")[0] in BUILT_IN:
             raise InputError(f"{name} is part of the reflex; only the envelope changes it")

@@ -86,13 +86,8 @@ def result_of(process):
 def test_a_task_gives_feedback_and_leaves_an_episode(stack):
     result, feedback = result_of(stack.task(*INSPECT))
     assert (result["ok"], result["mode"]) == (True, "interpreter")
-    assert [line.split()[-1] for line in feedback.splitlines()] == [
-        "takeoff",
-        "approach",
-        "orbit",
-        "goto",
-        "land",
-    ]
+    steps = [line.split()[2] for line in feedback.splitlines() if "interpreter:" in line]
+    assert list(dict.fromkeys(steps)) == ["takeoff", "approach", "orbit", "goto", "land"]
     (episode,) = wait_until(Store(stack.store).episodes)
     assert episode.track.length > 40
     wait_until(lambda: "1 of the 8" in stack.call("skill_library/learn").message)

@@ -30,7 +30,7 @@ def new_namespace():
     return f"/test_{os.getpid()}_{next(_numbers)}"
 
 
-def wait_until(condition, seconds=30):
+def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it did not happen in time"

@@ -73,7 +73,7 @@ def find_task_loops(episodes: list[Episode]) -> list[TaskLoop]:
 def _is_clean(record: TaskRecord, track: Track) -> bool:
     """It succeeded by itself, and the recorder saw all of it."""
     gaps = np.diff([record.began, *track.times, record.ended])
-    return record.ok and not record.interventions and len(track.times) > 1 and gaps.max() < 1.0
+    return record.smooth and not record.interventions and len(track.times) > 1 and gaps.max() < 1.0
 
 
 def synthesize(loop: TaskLoop, rules: Rules) -> Candidate:
