@@ -97,8 +97,11 @@ class Geofence(Bounds):
 
     def room(self, points: Array, floor: bool = True) -> Array:
         """(N,) metres from (N, 3) points to the nearest boundary; zero or less beyond it."""
-        below = (points - self.min)[:, : 3 if floor else 2]
-        room: Array = np.minimum(below.min(axis=1), (self.max - points).min(axis=1))
+        (x, y, z), low, high = points.T, self.min, self.max
+        room: Array = np.minimum(
+            np.minimum(np.minimum(x - low[0], high[0] - x), np.minimum(y - low[1], high[1] - y)),
+            np.minimum(z - low[2], high[2] - z) if floor else high[2] - z,
+        )
         if self.polygon:
             room = np.minimum(room, _depth(self.polygon, points))
         for zone in self.keep_out.values():

@@ -144,7 +144,7 @@ class _OneOf(Model):
 
     @property
     def kind(self) -> str:
-        return next(name for name, value in self if value is not None)
+        return next(name for name, value in vars(self).items() if value is not None)
 
     @property
     def body(self) -> Any:

@@ -99,59 +99,80 @@ class World(Model):
         """With these shapes added, moved or, for None, removed."""
         return self.with_shapes({n: each for n, each in {**self.shapes, **changes}.items() if each})
 
-    def distance(self, points: Array, ground: bool = True) -> Array:
-        """(N,) metres from (N, 3) points to the nearest surface; zero or less inside."""
+    def distance(self, points: Array, ground: bool = True, within: float | None = None) -> Array:
+        """(N,) metres from (N, 3) points to the nearest surface; zero or less inside.
+
+        Shapes that are farther than `within` may be overlooked.
+        """
         nearest = points[:, 2] - self.ground if ground else np.full(len(points), np.inf)
-        if self.shapes:
-            nearest = np.minimum(nearest, self._to_shapes(points))
-        if self.unmapped == "occupied" and self.mapped:
-            inside = np.hstack([self.mapped.max - points, (points - self.mapped.min)[:, :2]])
-            nearest = np.minimum(nearest, inside.min(axis=1))
-        return nearest
+        columns = self._columns if within is None else self._beside(points, within)
+        if columns.size:
+            nearest = np.minimum(nearest, _to_shapes(points, columns))
+        return np.minimum(nearest, self._to_unmapped(points)) if self.mapped else nearest
 
     def distances(self, point: Array) -> dict[str, float]:
         """From one point to each shape."""
-        return dict(
-            zip(self.shapes, self._shape_distances(point[None])[:, 0].tolist(), strict=True)
-        )
+        found = _shape_distances(point[None], self._columns)[:, 0]
+        return dict(zip(self.shapes, found.tolist(), strict=True))
 
     def nearest_name(self, point: Array, ground: bool = True) -> str:
         """What `distance` measured to, for messages."""
-        points = point[None]
-        distance = self.distance(points, ground)[0]
-        for name, each in zip(self.shapes, self._shape_distances(points)[:, 0], strict=True):
-            if each <= distance:
-                return name
-        return "the ground" if point[2] - self.ground == distance else "unmapped space"
+        found = self.distances(point)
+        found["the ground"] = point[2] - self.ground if ground else np.inf
+        found["unmapped space"] = self._to_unmapped(point[None])[0]
+        return min(found, key=found.__getitem__)
 
-    def _to_shapes(self, points: Array) -> Array:
-        """(N,). A scan has many shapes, of which few can be the nearest to a stretch of a path."""
-        if len(self.shapes) < _MANY_SHAPES or len(points) < 8:
-            return np.asarray(self._shape_distances(points).min(axis=0))
-        nearest = []
-        for stretch in np.array_split(points, len(points) // _STRETCH + 1):
-            centre = stretch.mean(axis=0)
-            from_centre = self._shape_distances(centre[None])[:, 0]
-            reach = 2 * np.linalg.norm(stretch - centre, axis=1).max()
-            near = ~(from_centre > from_centre.min() + reach)  # All, if a point is not finite.
-            nearest.append(self._shape_distances(stretch, near).min(axis=0))
-        return np.concatenate(nearest)
+    def _to_unmapped(self, points: Array) -> Array:
+        if self.unmapped == "free" or self.mapped is None:
+            return np.full(len(points), np.inf)
+        inside = np.hstack([self.mapped.max - points, (points - self.mapped.min)[:, :2]])
+        return np.asarray(inside.min(axis=1))
 
-    def _shape_distances(self, points: Array, which: np.ndarray | slice = slice(None)) -> Array:
-        """(shapes, N). Each shape is a box, rounded first about z and then all over."""
-        x, y, z, cos, sin, half_x, half_y, half_z, side_radius, radius = self._columns[:, which]
-        dx, dy = points[:, 0] - x, points[:, 1] - y
-        out_x = np.maximum(np.abs(cos * dx + sin * dy) - half_x, 0.0)
-        out_y = np.maximum(np.abs(cos * dy - sin * dx) - half_y, 0.0)
-        out_z = np.maximum(np.abs(points[:, 2] - z) - half_z, 0.0)
-        beside = np.maximum(np.sqrt(out_x * out_x + out_y * out_y) - side_radius, 0.0)
-        distances: Array = np.sqrt(beside * beside + out_z * out_z) - radius
-        return distances
+    def _beside(self, points: Array, reach: float) -> Array:
+        """The columns of the shapes whose bounds come so near those of the points."""
+        axes, (low, high) = np.ascontiguousarray(points.T), self._bounds
+        gaps = np.maximum(low - axes.max(axis=1), axes.min(axis=1) - high).max(axis=1)
+        return self._columns[:, ~(gaps > reach)]  # All, if a point is not finite.
+
+    @cached_property
+    def _bounds(self) -> tuple[Array, Array]:
+        """(shapes, 3) lowest and highest corners."""
+        x, y, z, cos, sin, half_x, half_y, half_z, side_radius, radius = self._columns
+        east = abs(cos) * half_x + abs(sin) * half_y + side_radius
+        north = abs(sin) * half_x + abs(cos) * half_y + side_radius
+        centres, halves = np.hstack([x, y, z]), np.hstack([east, north, half_z]) + radius
+        return centres - halves, centres + halves
 
     @cached_property
     def _columns(self) -> Array:
         rows = [(*shape.center, *_rounded_box(shape)) for shape in self.shapes.values()]
         return np.array(rows, dtype=float).reshape(-1, 10).T[:, :, None]
+
+
+def _to_shapes(points: Array, columns: Array) -> Array:
+    """(N,). A scan has many shapes, of which few can be the nearest to a stretch of a path."""
+    if columns.shape[1] < _MANY_SHAPES or len(points) < 8:
+        return np.asarray(_shape_distances(points, columns).min(axis=0))
+    nearest = []
+    for stretch in np.array_split(points, len(points) // _STRETCH + 1):
+        centre = stretch.mean(axis=0)
+        from_centre = _shape_distances(centre[None], columns)[:, 0]
+        reach = 2 * np.linalg.norm(stretch - centre, axis=1).max()
+        near = ~(from_centre > from_centre.min() + reach)  # All, if a point is not finite.
+        nearest.append(_shape_distances(stretch, columns[:, near]).min(axis=0))
+    return np.concatenate(nearest)
+
+
+def _shape_distances(points: Array, columns: Array) -> Array:
+    """(shapes, N). Each shape is a box, rounded first about z and then all over."""
+    x, y, z, cos, sin, half_x, half_y, half_z, side_radius, radius = columns
+    dx, dy = points[:, 0] - x, points[:, 1] - y
+    out_x = np.maximum(np.abs(cos * dx + sin * dy) - half_x, 0.0)
+    out_y = np.maximum(np.abs(cos * dy - sin * dx) - half_y, 0.0)
+    out_z = np.maximum(np.abs(points[:, 2] - z) - half_z, 0.0)
+    beside = np.maximum(np.sqrt(out_x * out_x + out_y * out_y) - side_radius, 0.0)
+    distances: Array = np.sqrt(beside * beside + out_z * out_z) - radius
+    return distances
 
 
 def _rounded_box(shape: Shape) -> tuple[float, ...]:

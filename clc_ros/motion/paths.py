@@ -50,8 +50,8 @@ def with_ends(positions: Array, shares: Array, start: Array, goal: Array) -> Arr
 
     Shifts are added, never scaled, so a detour keeps its size however near the ends are.
     """
-    moved = positions + np.outer(1 - shares, start - positions[0])
-    moved += np.outer(shares, goal - positions[-1])
+    first = start - positions[0]
+    moved = positions + first + shares[:, None] * (goal - positions[-1] - first)
     moved[0], moved[-1] = start, goal
     return moved
 

@@ -12,7 +12,7 @@ from clc_ros.core.card import Spline
 from clc_ros.core.errors import InputError
 from clc_ros.core.plan import Trajectory
 from clc_ros.core.schema import Array
-from clc_ros.motion.paths import peak, with_ends
+from clc_ros.motion.paths import with_ends
 
 # The knots fall on samples, where the piecewise linear acceleration has its extremes.
 PHASE = np.linspace(0.0, 1.0, 201)
@@ -63,13 +63,19 @@ class Primitive:
 def shortest_duration(
     control: Array, max_speed: float | None, max_acceleration: float | None
 ) -> float:
-    _, slope, bend = basis(len(control))
-    velocity = slope @ control
+    rates = control.T @ _to_rates(len(control))
+    speed, ripple, bend = np.sqrt((rates * rates).sum(axis=0).reshape(3, -1).max(axis=1)).tolist()
     # Between two samples a parabola rises by an eighth of its second difference; allow twice.
-    speed = peak(velocity) + peak(np.diff(velocity, 2, axis=0)) / 4
-    by_speed = speed / max_speed if max_speed else 0.0
-    by_acceleration = (peak(bend @ control) / max_acceleration) ** 0.5 if max_acceleration else 0.0
-    return max(by_speed, by_acceleration)
+    by_speed = (speed + ripple / 4) / max_speed if max_speed else 0.0
+    return float(max(by_speed, (bend / max_acceleration) ** 0.5 if max_acceleration else 0.0))
+
+
+@cache
+def _to_rates(controls: int) -> Array:
+    """To the velocity, its second differences and the acceleration, side by side."""
+    _, slope, bend = basis(controls)
+    ripple = np.pad(np.diff(slope, 2, axis=0), ((1, 1), (0, 0)))
+    return np.vstack([slope, ripple, bend]).T.copy()
 
 
 def timed(

@@ -1,6 +1,7 @@
 """Gives a geometric path the quickest timing within limits, from rest to rest (TOPP-RA)."""
 
 import itertools
+from functools import lru_cache
 
 import numpy as np
 import toppra
@@ -62,9 +63,15 @@ def retime_axes(
 
 def ramped(waypoints: Array) -> Trajectory:
     """Through close, evenly spaced waypoints in one second: no search for the quickest timing."""
-    along = Track(np.linspace(0.0, 1.0, len(waypoints)), waypoints)
-    slopes = Track(along.times, np.gradient(waypoints, along.times, axis=0))
-    return Trajectory(_RAMP_TIMES, along.at(_RAMP), slopes.at(_RAMP) * _RAMP_RATE[:, None])
+    to_positions, to_velocities = _ramp_weights(len(waypoints))
+    return Trajectory(_RAMP_TIMES, to_positions @ waypoints, to_velocities @ waypoints)
+
+
+@lru_cache(maxsize=64)
+def _ramp_weights(count: int) -> tuple[Array, Array]:
+    along = Track(np.linspace(0.0, 1.0, count), np.eye(count))
+    slopes = Track(along.times, np.gradient(along.positions, along.times, axis=0))
+    return along.at(_RAMP), slopes.at(_RAMP) * _RAMP_RATE[:, None]
 
 
 def _sampled(curve: CubicSpline, grid: Array, rates: Array | None) -> Trajectory:

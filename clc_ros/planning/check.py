@@ -8,8 +8,8 @@ from clc_ros.core.schema import Array
 from clc_ros.core.world import World
 
 
-def room_to_shapes(points: Array, world: World, rules: FlightRules, ground: bool = True) -> Array:
-    return world.distance(points, ground) - rules.body
+def room_to_shapes(points: Array, world: World, rules: FlightRules) -> Array:
+    return world.distance(points) - rules.body
 
 
 def objection(move: Move, trajectory: Trajectory, world: World, rules: FlightRules) -> str | None:
@@ -21,12 +21,12 @@ def objection(move: Move, trajectory: Trajectory, world: World, rules: FlightRul
     # Half the distance to the next sample covers what lies between samples.
     needed = rules.room(speeds) + speeds * (trajectory.times[1] / 2)
     in_flight = move.phase == "flight"
-    to_shapes = room_to_shapes(points, world, rules, in_flight)
+    to_shapes = world.distance(points, in_flight, rules.body + needed.max() + 0.02) - rules.body
     to_fence = rules.fence.room(points, in_flight)
     room = np.minimum(to_shapes, to_fence)
     if 0 < room[0] < rules.slack + 0.01:  # The reflex has stopped it here, and it may leave.
         needed -= rules.slack + 0.01 - room[0]
-    worst = int(np.argmin(room - needed))
+    worst = int((room - needed).argmin())
     if room[worst] >= needed[worst]:
         return None
     fence = to_fence[worst] < to_shapes[worst]

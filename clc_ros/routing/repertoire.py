@@ -48,6 +48,8 @@ class Repertoire:
                 if card:
                     self._skills[name] = Skill(self._shared(card))
                     self._unindexed.add(card.task_type)
+                    if card.in_force:
+                        self._skills[name].prepare()
             self._seen = count
         if self._unindexed:
             by_type: dict[str, list[Skill]] = {name: [] for name in self._unindexed}

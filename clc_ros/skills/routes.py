@@ -10,7 +10,7 @@ from scipy.cluster import hierarchy
 
 from clc_ros.core.card import Route
 from clc_ros.core.episode import FlownMove, Track
-from clc_ros.core.plan import Move, MoveKind, Trajectory
+from clc_ros.core.plan import Move, Trajectory
 from clc_ros.core.schema import Array
 from clc_ros.core.world import World
 from clc_ros.motion import paths
@@ -65,7 +65,7 @@ def fit_routes(demos: list[Demonstration], speed: float, rules: Rules) -> list[R
             at_rest=True,
         )
         kind = demos[0][0].kind
-        aside = paths.peak(_aside(primitive, kind))
+        aside = paths.peak(_aside(primitive, kind == "joints"))
         detour = kind in ("transit", "joints") and aside > rules.tracking.stray
         routes.append(
             Route(
@@ -88,12 +88,12 @@ def outlines(motions: list[Array]) -> list[list[list[float]]]:
 class Routes:
     """The routes of one move, ready to generate from."""
 
-    def __init__(self, routes: list[Route], kind: MoveKind) -> None:
+    def __init__(self, routes: list[Route], in_joints: bool) -> None:
         self._variants: list[tuple[Primitive, float]] = []
         for route in routes:
             primitive = Primitive.from_spline(route.spline)
             for widening in _WIDENINGS if route.detour else (1.0,):
-                control = primitive.control + (widening - 1) * _aside(primitive, kind)
+                control = primitive.control + (widening - 1) * _aside(primitive, in_joints)
                 self._variants.append((replace(primitive, control=control), route.span))
         self._variants.sort(key=lambda each: paths.arc_length(each[0].control)[-1])
 
@@ -109,10 +109,10 @@ class Routes:
             yield _placed(primitive, _world_from_move(move, span), move, space, world)
 
 
-def _aside(primitive: Primitive, kind: MoveKind) -> Array:
+def _aside(primitive: Primitive, in_joints: bool) -> Array:
     """What makes it a detour: a drone's way to the side, or an arm's way off the straight one."""
     control = primitive.control
-    if kind != "joints":
+    if not in_joints:
         return control * [0.0, 1.0, 0.0]
     return control - control[0] - np.outer(primitive.progress, control[-1] - control[0])
 

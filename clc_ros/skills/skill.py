@@ -19,7 +19,13 @@ class Skill:
 
     def __init__(self, card: Card) -> None:
         self.card = card
-        self._routes: list[Routes] = []  # Made for the first task, whose moves tell their kinds.
+        self._routes: list[Routes] = []
+
+    def prepare(self) -> None:
+        """Does now what would otherwise lengthen its first plan."""
+        if not self._routes:
+            in_joints = any(step.kind.startswith("move_") for step in self.card.definition.steps)
+            self._routes = [Routes(each, in_joints) for each in self.card.routes]
 
     def mismatch(self, task: Task, conditions: Conditions | None = None) -> str | None:
         """Why the card does not cover the task, under the conditions that are known."""
@@ -40,9 +46,7 @@ class Skill:
             raise PlanningError(mismatch)
         if len(moves) != len(self.card.routes):
             raise PlanningError(f"it has routes for {len(self.card.routes)} of {len(moves)} moves")
-        self._routes = self._routes or [
-            Routes(routes, move.kind) for move, routes in zip(moves, self.card.routes, strict=True)
-        ]
+        self.prepare()
         space = space_of(rules)
         plan = [
             _segment(move, routes, task, space, pace * self.card.pace)
@@ -51,7 +55,8 @@ class Skill:
         needed = self.card.variables.get("clearance")
         if needed and needed.role == "precondition" and "clearance" not in task.arguments:
             untried = self._untried(task.world)
-            room = untried.distance(free_points(plan, rules), False).min(initial=math.inf)
+            points = free_points(plan if untried.shapes or untried.mapped else [], rules)
+            room = untried.distance(points, False).min(initial=math.inf)
             if room < needed.low[0]:
                 raise PlanningError(f"it would pass at {room:.2f} m, and needs {needed.low[0]:g} m")
         return plan

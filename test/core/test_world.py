@@ -21,6 +21,8 @@ def test_distances_agree_with_the_physics_engine(site, envelope):
     data = mujoco.MjData(model)
     points = np.random.default_rng(0).uniform([-12, -9, 0], [12, 12, 9], (400, 3))
     for point, distance in zip(points, world.distance(points), strict=True):
+        within = world.distance(point[None], within=0.5)[0]
+        assert within == distance or min(within, distance) > 0.5
         data.qpos[:3] = point
         mujoco.mj_kinematics(model, data)
         last = model.ngeom - 1

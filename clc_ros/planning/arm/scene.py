@@ -11,6 +11,7 @@ from clc_ros.reflex.arm.machine import Machine, zone_of
 
 SPACING = 0.02  # m that any spot of the arm moves, at most, between two checked poses
 _SLACK = np.array([0.015, 0.005]) + SPACING / 2  # m beyond the margins: the cell's, its own
+_ENOUGH = _SLACK.max() + SPACING / 4
 _FIRST_OUTER_BODY = 3
 
 
@@ -46,6 +47,10 @@ class Scene:
         """(N, 2) metres beyond the margins: to the cell, and between the arm's own links."""
         return self._measure(poses, contact)[0]
 
+    def near_room(self, poses: Array, contact: Contact | None) -> Array:
+        """As `room`, but never much more than the slack, which is several times quicker."""
+        return self._measure(poses, contact, _ENOUGH)[0]
+
     def outer_room(self, poses: Array) -> Array:
         """(N,) to the cell, from the links that move fast enough to need more than the slack."""
         return self._outer.room(poses, [], (0.0, 0.0, 0.0), 0.0)[0][:, 0]
@@ -57,9 +62,11 @@ class Scene:
         """(N,) of the tool point, or of the fastest spot that may touch."""
         return self._geometry.fastest(poses, velocities, self._touching(contact))
 
-    def _measure(self, poses: Array, contact: Contact | None) -> tuple[Array, np.ndarray]:
+    def _measure(
+        self, poses: Array, contact: Contact | None, enough: float = 1e3
+    ) -> tuple[Array, np.ndarray]:
         centre, radius = (contact.centre, contact.radius) if contact else ((0.0, 0.0, 0.0), 0.0)
-        return self._geometry.room(poses, self._touching(contact), centre, radius)
+        return self._geometry.room(poses, self._touching(contact), centre, radius, enough)
 
     def _touching(self, contact: Contact | None) -> list[int]:
         links = contact.links if contact else ()

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from clc_ros.core.episode import Track
 from clc_ros.core.plan import Move, Trajectory
 from clc_ros.core.rules import Tracking
 from clc_ros.core.schema import Array
@@ -32,7 +31,7 @@ class JointSpace:
         self._braking = np.array(envelope.arm.max_acceleration)
         self._velocity, self._acceleration = 0.5 * self._machine.max_velocity, 0.35 * self._braking
         self._latency = envelope.arm.command_delay + 1 / envelope.rate
-        self._scenes: dict[tuple[int, str], tuple[World, Scene]] = {}
+        self._scenes: dict[object, tuple[World, Scene]] = {}
         gain = min(8.0, 0.4 / self._latency, math.sqrt(self._braking.min() / 0.06))
         self.tracking = Tracking(
             unit="rad",
@@ -50,7 +49,7 @@ class JointSpace:
     def expansion(self, task: Task) -> Expansion:
         def is_clear(q: Array, tool: ToolState) -> bool:
             scene = self._scene(task.world, tool)
-            return bool((scene.room(q[None], tool.contact) >= scene.slack).all())
+            return bool((scene.near_room(q[None], tool.contact) >= scene.slack).all())
 
         return Expansion(task, self.kinematics, is_clear)
 
@@ -63,23 +62,25 @@ class JointSpace:
         tool, scene = _tool(move), self._scene(world, _tool(move))
         low = np.minimum(self.kinematics.lower, move.start) - 1e-3
         high = np.maximum(self.kinematics.upper, move.start) + 1e-3
-        beyond = ((trajectory.positions < low) | (trajectory.positions > high)).any(axis=0)
-        if beyond.any():
-            return f"{move.label} comes too near a limit of {self.joints[beyond.argmax()]}"
+        if (beyond := (trajectory.positions < low) | (trajectory.positions > high)).any():
+            joint = self.joints[beyond.any(axis=0).argmax()]
+            return f"{move.label} comes too near a limit of {joint}"
 
         poses = _dense(trajectory.positions, scene.levers, SPACING)
         # The reflex looks ahead along the velocity, the farther the longer it would take to stop.
-        stop_times = np.abs(trajectory.velocities / self._braking).max(axis=1)
+        stop_times = np.abs(trajectory.velocities.T / self._braking[:, None], order="C").max(axis=0)
         horizon = 2 * self._latency + 0.06 + 0.8 * stop_times
         ahead = trajectory.positions + horizon[:, None] * trajectory.velocities
-        checked = np.vstack([move.start, poses, _dense(ahead, scene.levers, 2 * SPACING)])
-        room = scene.room(checked, tool.contact)
+        checked = np.concatenate(
+            [move.start[None], poses, _dense(ahead, scene.levers, 2 * SPACING)]
+        )
+        room = scene.near_room(checked, tool.contact)
         # Where the reflex or a touch has left it too near something, it may leave.
         lack = np.minimum(scene.slack, room[0] - 0.002) - room
         lack[1 + len(poses) :] -= SPACING / 2
         if np.abs(trajectory.positions[-1] - move.start).max() > self.tracking.arrived:
             lack[len(poses)] = scene.slack - room[len(poses)] - 0.002
-        worst, column = np.unravel_index(lack.argmax(), lack.shape)
+        worst, column = divmod(int(lack.argmax()), 2)
         if lack[worst, column] <= 0:
             return None
         what = "its own links" if column else scene.nearest_name(checked[worst], tool.contact)
@@ -90,7 +91,7 @@ class JointSpace:
         scene = self._scene(world, _tool(move))
 
         def room(poses: Array) -> Array:
-            least = (scene.room(poses, None) - scene.slack).min(axis=1)
+            least = (scene.near_room(poses, None) - scene.slack).min(axis=1)
             outer = scene.outer_room(poses) - scene.slack[0]
             return np.where(least > SPACING / 10, outer, least)
 
@@ -126,7 +127,7 @@ class JointSpace:
         """The factor by which it is too quick."""
         poses, velocities = trajectory.positions, trajectory.velocities
         tool, scene = _tool(move), self._scene(world, _tool(move))
-        change = np.abs(np.diff(velocities, axis=0) / self._acceleration).max()
+        change = np.abs((velocities[1:] - velocities[:-1]) / self._acceleration).max()
         touching = scene.speeds(poses, velocities, tool.contact).max() if tool.contact else 0.0
         return float(
             max(
@@ -144,7 +145,10 @@ class JointSpace:
         return 0.85 * self._tool.contact_speed if _tool(move).contact else math.inf
 
     def _scene(self, world: World, tool: ToolState) -> Scene:
-        key = id(world), repr(tool.attached)  # The entry keeps the world, and so its id, alive.
+        key = (
+            id(world),
+            tuple(tool.attached.items()),
+        )  # The entry keeps the world, and so its id, alive.
         if (entry := self._scenes.get(key)) is None:  # An interpreter's thread may clear them too.
             if len(self._scenes) >= _MOST_SCENES:
                 self._scenes.clear()
@@ -159,5 +163,10 @@ def _tool(move: Move) -> ToolState:
 
 def _dense(poses: Array, levers: Array, spacing: float) -> Array:
     """Along the same path, with no spot of the arm moving more than `spacing` between two."""
-    along = np.concatenate([[0.0], np.cumsum(np.abs(np.diff(poses, axis=0)) @ levers)])
-    return Track(along, poses).at(np.linspace(0.0, along[-1], int(along[-1] / spacing) + 2))
+    steps, along = poses[1:] - poses[:-1], np.zeros(len(poses))
+    np.cumsum(np.abs(steps) @ levers, out=along[1:])
+    count = int(along[-1] / spacing) + 1
+    places = np.interp(np.arange(count + 1) * (along[-1] / count), along, np.arange(len(poses)))
+    before = np.minimum(places.astype(int), len(steps) - 1)
+    dense: Array = poses[before] + (places - before)[:, None] * steps[before]
+    return dense
