@@ -12,7 +12,7 @@ from clc_ros.cli import (
     incidents,
     learn,
     levels,
-    memory,
+    report,
     robot,
     route,
     skills,
@@ -33,9 +33,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 _ROBOT = demo, robot, task, route
-for module in (*_ROBOT, files, importing, tuning, validation, memory, incidents, levels):
+for module in (*_ROBOT, files, importing, tuning, validation, incidents, levels):
     app.add_typer(module.commands)
-for module in (teach, learn, skills):
+for module in (teach, learn, skills, report):
     app.add_typer(module.commands)
 
 

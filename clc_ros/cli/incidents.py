@@ -22,13 +22,6 @@ commands.add_typer(incidents, name="incidents")
 IdArgument = Annotated[int, typer.Argument(metavar="ID")]
 
 _AROUND = 5.0  # s of timeline before the first trigger and after the last
-_QUESTIONS = {
-    "warranted": "Was the trigger warranted?",
-    "led_by_skill": "Did a skill lead into it?",
-    "late": "Was the response late?",
-    "margin_too_thin": "Was the margin too thin?",
-    "revise_skill": "Should the skill be revised?",
-}
 
 
 @incidents.command("list")
@@ -48,6 +41,8 @@ def list_(store: StoreOption = None, json: JsonOption = False) -> None:
 @incidents.command()
 def show(id_: IdArgument, store: StoreOption = None, json: JsonOption = False) -> None:
     """What happened, and what the data says of it."""
+    from clc_ros.recorder.review import QUESTIONS
+
     with open_store(store) as opened:
         incident = opened.incident_log.get(id_)
         account, _ = _account(opened, incident)
@@ -60,7 +55,7 @@ def show(id_: IdArgument, store: StoreOption = None, json: JsonOption = False) -
             print(f"  {key}: {incident.details[key]}")
     print()
     answers = [
-        (_QUESTIONS[key], each["answer"], each["why"]) for key, each in account["review"].items()
+        (QUESTIONS[key], each["answer"], each["why"]) for key, each in account["review"].items()
     ]
     print_table(("question", "answer", "because"), answers, "")
     print()

@@ -7,6 +7,14 @@ from clc_ros.core.incident import Incident
 from clc_ros.core.robot import BARRIERS, PERSON
 from clc_ros.store import Store
 
+QUESTIONS = {
+    "warranted": "Was the trigger warranted?",
+    "led_by_skill": "Did a skill lead into it?",
+    "late": "Was the response late?",
+    "margin_too_thin": "Was the margin too thin?",
+    "revise_skill": "Should the skill be revised?",
+}
+
 _NEAR = 1.0  # Margins of clearance within which a barrier had reason to act.
 _MOVING = 0.15  # m/s or rad/s
 _LATE = 0.001  # s from the reflex's wake-up to its command

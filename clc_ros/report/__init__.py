@@ -1,4 +1,4 @@
-"""One self-contained HTML page about a store."""
+"""What a store says of its robots: one self-contained page, its figures, and tables."""
 
 from clc_ros.report.page import write_report
 

@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-import jinja2
-
+from clc_ros.report.templates import template
 from clc_ros.sim import expression
 from clc_ros.tuning.validation.campaign import Campaign
 from clc_ros.tuning.validation.outcome import Outcome
@@ -35,12 +33,7 @@ def campaign_page(campaign: Campaign, implied: Sequence[str], setting: Mapping[s
         runs = [each for each in campaign.outcomes if each.scenario == scenario.name]
         worst = min(runs, key=lambda each: _WORST_FIRST.index(each.verdict))
         rows.append((scenario, worst, [(each, _plots(each)) for each in runs]))
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    return templates.get_template("campaign.html.j2").render(
+    return template("campaign.html.j2").render(
         campaign=campaign, rows=rows, implied=implied, width=_WIDTH, height=_HEIGHT, **setting
     )
 

@@ -1,100 +1,91 @@
-"""The 3-D view of the flights or the tool's paths, as Plotly data."""
+"""Paths among a world's shapes, in three dimensions."""
 
-import html
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from clc_ros.core.episode import XYZ, Episode
-from clc_ros.core.incident import Incident
 from clc_ros.core.schema import Array
-from clc_ros.core.world import Box, Cylinder, Shape
+from clc_ros.core.world import Box, Cylinder, Shape, World
+from clc_ros.report import plots
+from clc_ros.report.plots import COLOURS, Figure, Trace
 
-COLOURS = {
-    "interpreter": "#c9762b",
-    "skill": "#1c7ed6",
-    "imported": "#7b8794",
-    "incident": "#d6283b",
-}
-MOST_FLIGHTS = 200
-_POINTS_PER_FLIGHT = 400
-
-Trace = dict[str, Any]
+_MOST_POINTS = 200  # Of one path.
+_MOST_SHAPES = 40  # The nearest; a scanned site has thousands.
+_AFTER = 0.1  # s after its episode in which an incident still belongs to it
 
 
-def figure(episodes: list[Episode], incidents: list[Incident]) -> dict[str, Any]:
-    # Of some, such as another program's trajectories, only the joints are known.
-    shown_modes = [
-        each
-        for each in episodes
-        if (each.record.mode != "external" if each.record else each.names[:3] == XYZ)
-    ]
-    flown = [each for each in shown_modes if len(each.path.times) > 1][-MOST_FLIGHTS:]
-    worlds = [each.record.task.world for each in flown if each.record]
-    traces = [_solid(name, shape) for name, shape in worlds[-1].shapes.items()] if worlds else []
-    shown: set[str] = set()
-    for episode in flown:
-        mode = episode.record.mode if episode.record else "imported"
-        path = episode.path.positions
-        stride = len(path) // _POINTS_PER_FLIGHT + 1
-        traces.append(
-            _xyz(path[::stride])
-            | {
-                "type": "scatter3d",
-                "mode": "lines",
-                "line": {"color": COLOURS[mode], "width": 4},
-                "name": mode,
-                "legendgroup": mode,
-                "showlegend": mode not in shown,
-                "hoverinfo": "text",
-                "text": f"episode {episode.id}",
-            }
-        )
-        shown.add(mode)
-    traces += _incident_marks(flown, incidents)
-    axes = {
-        f"{axis}axis": {"title": {"text": f"{name} (m)"}, "gridcolor": "#dde2e8"}
-        for axis, name in zip("xyz", ("east", "north", "up"), strict=True)
-    }
-    camera = {"eye": {"x": 0.55, "y": -1.7, "z": 1.0}, "center": {"x": 0, "y": 0, "z": -0.25}}
-    if flown and flown[-1].record and flown[-1].record.tool_path:  # An arm is seen from the front.
-        camera = {"eye": {"x": 1.7, "y": -0.5, "z": 1.0}, "center": {"x": 0, "y": 0, "z": 0.1}}
-    layout = {
-        "scene": {"aspectmode": "data", "camera": camera, **axes},
-        "margin": dict.fromkeys("lrtb", 0),
-        "legend": {"x": 0.01, "y": 0.99},
-    }
-    return {"data": traces, "layout": layout}
+def has_path(episode: Episode) -> bool:
+    """Of some, such as another program's trajectories, only the joints are known."""
+    in_space = episode.record.mode != "external" if episode.record else episode.names[:3] == XYZ
+    return in_space and len(episode.path.times) > 1 and episode.path.positions.shape[1] == 3
 
 
-def episode_of(incident: Incident, episodes: list[Episode]) -> Episode | None:
-    during = (
-        each
-        for each in episodes
-        if each.epoch == incident.epoch
-        and len(times := each.track.times)
-        and times[0] <= incident.t <= times[-1] + 0.1
-    )
-    return next(during, None)
+def holds(episode: Episode, t: float) -> bool:
+    times = episode.track.times
+    return bool(len(times) and times[0] <= t <= times[-1] + _AFTER)
 
 
-def _incident_marks(episodes: list[Episode], incidents: list[Incident]) -> list[Trace]:
-    placed = [(each, episode) for each in incidents if (episode := episode_of(each, episodes))]
-    if not placed:
+def paths(several: Sequence[Array], name: str, colour: str, width: int = 4) -> Trace:
+    """As one trace with gaps, which draws much faster than many."""
+    parts = []
+    for path in several:
+        kept = np.linspace(0, len(path) - 1, min(len(path), _MOST_POINTS)).round().astype(int)
+        parts += [path[kept], np.full((1, 3), np.nan)]
+    style = {"mode": "lines", "line": {"color": colour, "width": width}, "hoverinfo": "x+y+z"}
+    return _xyz(np.vstack(parts)) | {"type": "scatter3d", "name": name} | style
+
+
+def points(cloud: Array, name: str, colour: str) -> Trace:
+    style = {"mode": "markers", "marker": {"color": colour, "size": 2}, "hoverinfo": "skip"}
+    return _xyz(cloud) | {"type": "scatter3d", "name": name} | style
+
+
+def marks(labelled: Sequence[tuple[Array, str]], name: str) -> list[Trace]:
+    if not labelled:
         return []
-    points = np.vstack([episode.path.at(np.array([each.t])) for each, episode in placed])
-    return [
-        _xyz(points)
-        | {
-            "type": "scatter3d",
-            "mode": "markers+text",
-            "name": "incident",
-            "marker": {"color": COLOURS["incident"], "size": 6, "symbol": "diamond"},
-            "textfont": {"color": COLOURS["incident"], "size": 13},
-            "text": [html.escape(", ".join(each.causes)) for each, _ in placed],
-            "hoverinfo": "text",
-        }
-    ]
+    style = {
+        "mode": "markers",
+        "marker": {"color": COLOURS["bad"], "size": 5, "symbol": "diamond"},
+        "text": [plots.text(label) for _, label in labelled],
+        "hoverinfo": "text",
+    }
+    places = np.array([place for place, _ in labelled])
+    return [_xyz(places) | {"type": "scatter3d", "name": name} | style]
+
+
+def figure(
+    traces: list[Trace],
+    world: World | None,
+    arm: bool,
+    reach: float = np.inf,
+    way: complex = 0j,
+) -> Figure:
+    """With the shapes within `reach` of the first trace. A drone's `way` is seen from its side."""
+    solids = []
+    if world:
+        first = np.array([traces[0][axis] for axis in "xyz"]).T
+        first = first[np.isfinite(first).all(axis=1)]
+        away: dict[str, float] = {}
+        for point in first[:: len(first) // 20 + 1]:
+            for name, distance in world.distances(point).items():
+                away[name] = min(distance, away.get(name, np.inf))
+        near = sorted((name for name in away if away[name] < reach), key=away.__getitem__)
+        solids = [_solid(name, world.shapes[name]) for name in near[:_MOST_SHAPES]]
+    axes = {
+        f"{axis}axis": {"title": {"text": f"{name} (m)"}, "nticks": 6, "zeroline": False}
+        for axis, name in zip("xyz", "xyz" if arm else ("east", "north", "up"), strict=True)
+    }
+    side = (-0.9 - 1.7j) * way / abs(way) if way else 0.55 - 1.7j
+    eye = (1.7, -0.6, 1.2) if arm else (side.real, side.imag, 1.0)
+    camera = {"eye": dict(zip("xyz", eye, strict=True)), "center": {"x": 0, "y": 0, "z": -0.2}}
+    return plots.figure(
+        traces + solids,
+        scene={"aspectmode": "data", "camera": camera, **axes},
+        margin=dict.fromkeys("lrtb", 0),
+        legend={"orientation": "h", "y": 1, "itemsizing": "constant"},
+        showlegend=True,
+    )
 
 
 def _solid(name: str, shape: Shape) -> Trace:
@@ -121,10 +112,11 @@ def _solid(name: str, shape: Shape) -> Trace:
         [[here, beside, beside + count], [here, beside + count, here + count]]
     ).tolist()
     style = {
-        "color": "#aab4bf",
+        "color": "#c3cad2",
         "flatshading": True,
+        "lighting": {"ambient": 0.75, "diffuse": 0.45, "specular": 0},
         "hoverinfo": "text",
-        "text": html.escape(name),
+        "text": plots.text(name),
     }
     return _xyz(points + shape.center) | {"type": "mesh3d", "i": i, "j": j, "k": k} | style
 

@@ -79,10 +79,16 @@ class Store:
         return added
 
     def episodes(self, after: int = 0) -> list[Episode]:
-        query = """
+        return self._episodes("id > ?", after)
+
+    def episode(self, id_: int) -> Episode | None:
+        return next(iter(self._episodes("id = ?", id_)), None)
+
+    def _episodes(self, which: str, value: int) -> list[Episode]:
+        query = f"""
             SELECT id, epoch, source, robot, mark, record, names, columns, track FROM episodes
-            WHERE id > ? ORDER BY id"""
-        rows, episodes = self.database.execute(query, (after,)).fetchall(), []
+            WHERE {which} ORDER BY id"""
+        rows, episodes = self.database.execute(query, (value,)).fetchall(), []
         for id_, epoch, source, robot, mark, text, named, columns, data in rows:
             record = TaskRecord.model_validate_json(text) if text else None
             names = tuple(json.loads(named)) if named else XYZ

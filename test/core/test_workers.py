@@ -150,13 +150,16 @@ def test_an_interrupted_import_reads_only_the_files_that_are_left(tmp_path):
 
 
 def test_a_real_cluster_gives_the_same_results_with_a_worker_killed(tmp_path):
-    pytest.importorskip("distributed")
+    if not os.environ.get("CLC_REQUIRE_ALL"):
+        pytest.importorskip("distributed")
     files = [*tables(tmp_path, 3), tmp_path / "absent.csv"]
     words = "import", *files, "--robot", "kite", "--store"
     here = clc_json(*words, tmp_path / "here", "--jobs", 1, status=2)
+    alone = [jobs.probe("", each) for each in jobs.hops(5)]
+    assert len({each.worst_error for each in alone}) == 5
     with jobs.dask_cluster(2, tmp_path) as (address, processes):
         with Workers(scheduler=address) as workers:
-            assert list(workers.map(partial(jobs.noted, str(tmp_path)), SEEDS)) == EXPECTED
+            assert list(workers.map(partial(jobs.probe, str(tmp_path)), jobs.hops(5))) == alone
             with pytest.raises(InputError, match="no good"):
                 list(workers.map(jobs.ending, ["refuse"]))
         jobs.wait_until(lambda: [each.poll() for each in processes].count(-signal.SIGKILL) == 1)

@@ -31,6 +31,33 @@ def noted(folder, seed):
     return draw(seed)
 
 
+def hops(count):
+    """Probes of a drone's skill, in ever more wind."""
+    from clc_ros.core import paths
+    from clc_ros.core.profile import Profile
+    from clc_ros.core.task import Task
+    from clc_ros.core.world import World
+    from clc_ros.reflex.envelope import Envelope
+    from clc_ros.sim.trial import Testbed
+    from clc_ros.skills.attempt import Attempt
+    from clc_ros.skills.candidate import Case
+    from support.cards import hop
+
+    card, testbed = hop(), Testbed(Envelope.from_yaml(paths.DRONE_CONFIG), Profile())
+    task = Task.bind("hop", card.definition, {"height": 1.5}, np.zeros(3), World())
+    cases = (Case(task, conditions={"wind": 8.0 * i / count}) for i in range(count))
+    return [Attempt(card, testbed, case, "boundary", seed) for seed, case in enumerate(cases)]
+
+
+def probe(folder, job):
+    """Given a folder, seed 3 is killed at its first run."""
+    from clc_ros.skills.attempt import attempt
+
+    if folder:
+        noted(folder, job.seed)
+    return attempt(job)
+
+
 def ending(how):
     if how == "refuse":
         raise InputError("site.yaml:3: no good")

@@ -1,0 +1,171 @@
+"""The first view: how the work has moved between the modes, and what needs a person."""
+
+import math
+import shlex
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+
+from clc_ros.core.episode import Mode
+from clc_ros.core.trace import NEEDS
+from clc_ros.report import plots, scene, words
+from clc_ros.report.facts import Entry, Facts, Run
+from clc_ros.report.plots import COLOURS, Figure
+from clc_ros.store import Store
+
+_MOST_BARS = 50
+_MOST_PATHS = 40
+_LEVELS = (
+    "It keeps a trace",
+    "It remembers across restarts",
+    "It acts on what it remembers",
+    "It acts without being asked",
+    "It builds on the outcomes of its acts",
+    "It revises its own skills, within bounds",
+)
+
+
+class Notice(NamedTuple):
+    text: str
+    link: str
+    command: str = ""
+
+
+class Stretch(NamedTuple):
+    """Consecutive tasks, which make one bar."""
+
+    middle: float
+    label: str
+    runs: list[Run]
+
+
+def overview(store: Store, facts: Facts) -> dict[str, Any]:
+    stretches = _stretches(facts)
+    return {
+        "notices": list(_notices(facts)),
+        "modes": _modes(stretches) if stretches else None,
+        "decisions": _decisions(stretches) if facts.attempts else None,
+        "paths": _paths(store, facts),
+        "robots": _robots(facts),
+        "levels": list(zip(_LEVELS, NEEDS, strict=True)),
+    }
+
+
+def _notices(facts: Facts) -> Iterator[Notice]:
+    if critical := [each for each in facts.incidents if each.severity == "critical"]:
+        count, last = words.counted(len(critical), "critical incident"), critical[-1]
+        yield Notice(f"{count}; the last: {', '.join(last.causes)}", f"incidents/{last.id}")
+    for status in facts.ratchets:
+        for suite in status["suites"]:
+            if suite["status"] == "regression" and suite["vetoes"]:
+                yield Notice(f"{suite['name']} has regressed: {suite['vetoes'][0]}", "ratchet")
+    for skill in facts.skills:
+        link = f"skills/{skill.card.name}"
+        for card in skill.awaiting:
+            yield Notice(f"{card.label} awaits approval", link, approval(card.label))
+        if skill.card.state == "revised":
+            yield Notice(f"{skill.card.label} is withdrawn, and has no successor", link)
+
+
+def approval(label: str) -> str:
+    return shlex.join(["clc", "skills", "approve", label])
+
+
+def _stretches(facts: Facts) -> list[Stretch]:
+    """By order and not by date: a robot's clock may be a simulator's, and its days uneven."""
+    tasks = [each for each in facts.entries if each.run]
+    size, found = -(-len(tasks) // _MOST_BARS), []
+    for first in range(0, len(tasks), size or 1):
+        own = tasks[first : first + size]
+        label = f"tasks {first + 1:,} to {first + len(own):,}" if size > 1 else f"task {first + 1}"
+        if began := words.date(facts.began(own[0].epoch)):
+            label += f", in a recording from {began}"
+        found.append(Stretch(first + (size + 1) / 2, label, [e.run for e in own if e.run]))
+    return found
+
+
+def _modes(stretches: list[Stretch]) -> Figure:
+    x, traces = [each.middle for each in stretches], []
+    for mode in sorted(get_args(Mode), key=list(COLOURS).index):
+        shares = [statistics.fmean(run.mode == mode for run in each.runs) for each in stretches]
+        if any(shares):
+            bars = {"type": "bar", "name": mode, "marker": {"color": COLOURS[mode]}}
+            traces.append(bars | {"x": x, "y": plots.values(shares)})
+    outcomes = [[run.ok for run in each.runs if run.attempted] for each in stretches]
+    success = [statistics.fmean(each) if each else np.nan for each in outcomes]
+    traces.append(plots.line(x, success, "success", COLOURS["ink"]) | {"mode": "lines+markers"})
+    labelled = {"hovertext": [each.label for each in stretches], "hoverinfo": "y+name+text"}
+    return plots.figure(
+        [trace | labelled for trace in traces],
+        barmode="stack",
+        bargap=0.12,
+        xaxis=plots.counting("Task, oldest first", int(x[-1])),
+        yaxis=plots.axis(tickformat=".0%", range=[0, 1.04]),
+    )
+
+
+def _decisions(stretches: list[Stretch]) -> Figure:
+    x, traces = [each.middle for each in stretches], []
+    shown: list[float] = []
+    for mode in ("skill", "interpreter"):
+        times = [[r.decision_ms for r in each.runs if r.mode == mode] for each in stretches]
+        medians = [statistics.median(each) if each else np.nan for each in times]
+        shown += medians
+        if any(times):
+            traces.append(plots.line(x, medians, mode, COLOURS[mode]) | {"mode": "lines+markers"})
+    known = [each for each in shown if each > 0] or [1.0]
+    decades = [math.floor(math.log10(min(known)) - 0.05), math.ceil(math.log10(max(known)) + 0.05)]
+    return plots.figure(
+        traces,
+        xaxis=plots.counting("Task, oldest first", int(x[-1])),
+        yaxis=plots.axis("ms", type="log", dtick=1, range=decades, exponentformat="none"),
+        showlegend=True,
+    )
+
+
+def _paths(store: Store, facts: Facts) -> Figure | None:
+    """Of the latest episodes in the latest one's world, since two sites share no frame."""
+    moved = [each for each in facts.entries if not each.run or each.run.attempted]
+    episodes = filter(None, (store.episode(each.id) for each in moved[-_MOST_PATHS:]))
+    shown = [each for each in episodes if scene.has_path(each)]
+    if not shown:
+        return None
+    worlds = [each.record.task.world if each.record else None for each in shown]
+    names = [world.name if world else None for world in worlds]
+    shown = [each for each, name in zip(shown, names, strict=True) if name == names[-1]]
+    by_mode = defaultdict(list)
+    for each in shown:
+        by_mode[each.record.mode if each.record else "imported"].append(each.path.positions)
+    traces = [scene.paths(paths, mode, COLOURS[mode]) for mode, paths in by_mode.items()]
+    marks = [
+        (episode.path.at(np.array([each.t]))[0], ", ".join(each.causes))
+        for episode in shown
+        for each in facts.incidents
+        if each.epoch == episode.epoch and scene.holds(episode, each.t)
+    ]
+    arm = bool(shown[-1].record and shown[-1].record.tool_path)
+    return scene.figure([*traces, *scene.marks(marks, "incident")], worlds[-1], arm)
+
+
+def _robots(facts: Facts) -> list[dict[str, Any]]:
+    """Empty unless a robot has a name."""
+    by_name: dict[str, list[Entry]] = defaultdict(list)
+    for entry in facts.entries:
+        by_name[entry.robot].append(entry)
+    incidents, rows = Counter(map(facts.robot_of, facts.incidents)), []
+    for name, entries in sorted(by_name.items()) if any(by_name) else ():
+        ran = [each.run for each in entries if each.run and each.run.attempted]
+        rows.append(
+            {
+                "name": name,
+                "tasks": sum(each.run is not None for each in entries),
+                "imported": sum(each.run is None for each in entries),
+                "by_skill": statistics.fmean(r.mode == "skill" for r in ran) if ran else None,
+                "success": statistics.fmean(r.ok for r in ran) if ran else None,
+                "incidents": incidents[name],
+            }
+        )
+    return rows
