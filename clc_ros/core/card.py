@@ -30,6 +30,7 @@ class Route(Model):
     spline: Spline
     span: float  # The length of the axis that it was fitted at.
     detour: bool = False  # It goes round something, so it may be widened or mirrored.
+    periodic: bool = False  # One lap at speed, to be flown any number of times.
     demonstrations: int
     sources: list[list[list[float]]] = []  # Some of those, thinned and in its own frame, to show.
 

@@ -25,6 +25,7 @@ _PARTS = {
     "circled",
     "landed",
 }
+_MOST_LAPS, _MOST_WAYPOINTS = 100, 10_000
 _TURN = np.exp(1j * np.linspace(0.0, 2 * np.pi, 49))
 
 
@@ -73,10 +74,17 @@ def _moves(task: Task, rules: FlightRules, step: Any, here: Array) -> Iterator[M
         case steps.Orbit():
             yield from _orbit(task, step, here, _speed(task, rules, step.speed))
         case steps.Follow():
-            scale = task.positive(step.scale, "scale")
-            via = here + scale * np.array([(0.0, 0.0, 0.0), *step.path])
-            speed, heading = _speed(task, rules, step.speed), _heading(task, step.heading)
-            yield Move("path", "follow", here, via[-1], speed, "flight", (scale, 0.0), via, heading)
+            yield _follow(task, step, here, _speed(task, rules, step.speed))
+
+
+def _follow(task: Task, step: steps.Follow, here: Array, speed: float) -> Move:
+    scale, laps = task.positive(step.scale, "scale"), round(task.number(step.laps))
+    if not 1 <= laps <= (most := min(_MOST_LAPS, _MOST_WAYPOINTS // len(step.path))):
+        raise InputError(f"laps must lie between 1 and {most}, but is {laps}")
+    lap = scale * np.array(step.path)
+    via = np.vstack([here, *(here + done * lap[-1] + lap for done in range(laps))])
+    move = Move("path", "follow", here, via[-1], speed, axis=(scale, 0.0), via=via, laps=laps)
+    return replace(move, heading=_heading(task, step.heading))
 
 
 def _orbit(task: Task, step: steps.Orbit, here: Array, speed: float) -> Iterator[Move]:
@@ -91,7 +99,7 @@ def _orbit(task: Task, step: steps.Orbit, here: Array, speed: float) -> Iterator
     heading = centre if step.heading is None else _heading(task, step.heading)
     yield _transit("approach", here, via[0], speed)
     axis = (-spoke.real, -spoke.imag)
-    yield Move("circle", "orbit", via[0], via[0], speed, "flight", axis, via, heading)
+    yield Move("circle", "orbit", via[0], via[0], speed, axis=axis, via=via, heading=heading)
 
 
 def _transit(label: str, start: Array, goal: Array, speed: float) -> Move:

@@ -34,6 +34,7 @@ class Move:
     seconds: float = 0.0  # Of a wait.
     action: Act | None = None
     tool: ToolState | None = None  # An arm has this in place of a phase.
+    laps: int = 1  # How often `via` goes through its shape.
 
     @property
     def still(self) -> bool:

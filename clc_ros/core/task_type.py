@@ -67,6 +67,7 @@ class Follow(Model):
 
     path: list[Point] = Field(min_length=1, max_length=2000)
     scale: Size = 1.0
+    laps: Size = 1.0  # Rounded. Each goes on from where the last has ended.
     speed: Size | None = None
     heading: Heading = "travel"
 

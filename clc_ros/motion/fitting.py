@@ -1,76 +1,74 @@
-"""Fits a primitive to demonstrations, as a QP under speed and acceleration limits."""
+"""Fits one spline to the mean of demonstrations, as a QP under speed and acceleration limits."""
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from clc_ros.core.episode import Track
-from clc_ros.core.errors import InputError
+from clc_ros.core.card import Spline
 from clc_ros.core.schema import Array
 from clc_ros.motion import paths
-from clc_ros.motion.primitive import PHASE, SPAN_COUNTS, Primitive, basis, shortest_duration
+from clc_ros.motion.spline import (
+    PHASE,
+    SPAN_COUNTS,
+    Limit,
+    basis,
+    fitter,
+    freedom,
+    shortest_duration,
+)
 
+MOVING, AT_REST, PERIODIC = 1, 2, 3  # How a spline ends, as `spline.freedom` takes it.
 _TOLERANCE = 0.01  # Root mean square error, as a share of the motion's extent.
 _STRETCH = 1.12
 _CUTTING_ROUNDS = 6
 
 
-def fit_primitive(
-    demos: Sequence[tuple[ArrayLike, ArrayLike]],
-    *,
-    max_speed: float | None = None,
-    max_acceleration: float | None = None,
-    at_rest: bool = False,
-) -> Primitive:
-    """Fit `[(times, positions), ...]`, of any dimension and scale, that show one motion.
+@dataclass(frozen=True)
+class Curve:
+    control: Array  # (K, D)
+    progress: Array  # (K,) the share of the path's length that is done, in the same basis
+    duration: float  # As fitted.
 
-    The limits bound the norms of velocity and acceleration. Where they would bend the motion out
-    of shape, it is slowed instead. `at_rest` makes it begin and end without velocity.
-    """
-    for name, limit in (("max_speed", max_speed), ("max_acceleration", max_acceleration)):
-        if limit is not None and not 0 < limit < np.inf:
-            raise InputError(f"{name} must be positive and finite, not {limit}")
-    tracks = _tracks(demos)
-    mean = np.mean([each.at(each.times[0] + PHASE * each.duration) for each in tracks], axis=0)
-    duration = float(np.mean([each.duration for each in tracks]))
+    @classmethod
+    def from_spline(cls, spline: Spline) -> Self:
+        return cls(np.array(spline.control), np.array(spline.progress), spline.duration)
+
+    def to_spline(self) -> Spline:
+        control, progress = self.control.tolist(), self.progress.tolist()
+        return Spline(control=control, progress=progress, duration=self.duration)
+
+
+def fit_curve(mean: Array, duration: float, ends: int, limits: Sequence[Limit] = ()) -> Curve:
+    """`mean` is (201, D), at `PHASE`. Where limits would bend it out of shape, it is slowed."""
     origin, size = mean[0], paths.extent(mean) or 1.0
     target = (mean - origin) / size
-    limits = [limit and limit / size for limit in (max_speed, max_acceleration)]
+    limits = [replace(each, bound=each.bound / size) for each in limits]
 
-    pinned = 2 if at_rest else 1
+    enough = np.hypot(_TOLERANCE / 3, 1.1 * paths.noise(target))
     for spans in SPAN_COUNTS:
-        control = _least_squares(target, spans + 3, pinned)
-        if _error(control, target) < _TOLERANCE / 2:
+        control = fitter(spans + 3, ends) @ target
+        if _error(control, target) < enough:
             break
     allowed = _error(control, target) + _TOLERANCE
-    unbent = shortest_duration(control, *limits)
+    unbent = shortest_duration(control, limits)
     # No fit that keeps the shape can beat the mean speed.
-    duration = max(duration, paths.arc_length(target)[-1] / limits[0] if limits[0] else 0.0)
+    path = basis(len(control))[0] @ control
+    for limit in (each for each in limits if each.order == 1):
+        duration = max(duration, paths.arc_length(path[:, limit.columns])[-1] / limit.bound)
     while duration < unbent:
-        limited = _within_limits(control, pinned, duration, limits)
+        limited = _within_limits(control, ends, duration, limits)
         if limited is not None and _error(limited, target) <= allowed:
             control = limited
             break
         duration = min(unbent, max(duration * _STRETCH, (duration**3 * unbent) ** 0.25))
 
-    duration = max(duration, shortest_duration(control, *limits))
+    duration = max(duration, shortest_duration(control, limits))
     flown = paths.progress(basis(len(control))[0] @ control)
-    progress = _least_squares(flown[:, None], len(control), pinned)[:, 0]
-    return Primitive(origin + size * control, progress, duration, max_speed, max_acceleration)
-
-
-def _tracks(demos: Sequence[tuple[ArrayLike, ArrayLike]]) -> list[Track]:
-    tracks = [paths.clean(*demo) for demo in demos]
-    if not tracks:
-        raise InputError("there are no demonstrations to fit")
-    for index, track in enumerate(tracks):
-        if len(track.times) < 2:
-            raise InputError(f"demonstration {index} has fewer than two usable samples")
-        if track.positions.shape[1] != tracks[0].positions.shape[1]:
-            raise InputError(f"demonstration {index} has another dimension than the first")
-    return tracks
+    progress = fitter(len(control), AT_REST if ends == AT_REST else MOVING) @ flown
+    return Curve(origin + size * control, progress, duration)
 
 
 def _error(control: Array, target: Array) -> float:
@@ -78,18 +76,8 @@ def _error(control: Array, target: Array) -> float:
     return float(np.sqrt((residual**2).sum(axis=1).mean()))
 
 
-def _least_squares(target: Array, controls: int, pinned: int) -> Array:
-    """The first and last `pinned` control points lie on the ends."""
-    value = basis(controls)[0]
-    control = np.zeros((controls, target.shape[1]))
-    control[:pinned], control[-pinned:] = target[0], target[-1]
-    rest = target - value @ control
-    control[pinned:-pinned] = np.linalg.lstsq(value[:, pinned:-pinned], rest, rcond=None)[0]
-    return control
-
-
 def _within_limits(
-    free_fit: Array, pinned: int, duration: float, limits: list[float | None]
+    free_fit: Array, ends: int, duration: float, limits: Sequence[Limit]
 ) -> Array | None:
     """The nearest spline within the limits, or None.
 
@@ -98,25 +86,26 @@ def _within_limits(
     """
     import cvxpy as cp
 
-    value, slope, bend = basis(len(free_fit))
+    (value, slope, bend), free = basis(len(free_fit)), freedom(len(free_fit), ends)
     step = (len(PHASE) - 1) // (len(free_fit) - 3)
-    derivatives = slope[:: step // 2] / duration, bend[::step] / duration**2
-    rows = np.vstack(
-        [each / limit for each, limit in zip(derivatives, limits, strict=True) if limit]
-    )
-    variable = cp.Variable(free_fit.shape)
-    cost = cp.Minimize(cp.sum_squares(np.linalg.qr(value, mode="r") @ (variable - free_fit)))
-    constraints = [variable[:pinned] == free_fit[:pinned], variable[-pinned:] == free_fit[-pinned:]]
+    derivatives = {1: slope[:: step // 2] / duration, 2: bend[::step] / duration**2}
+    change = cp.Variable((free.shape[1], free_fit.shape[1]))
+    cost = cp.Minimize(cp.sum_squares(np.linalg.qr(value @ free, mode="r") @ change))
 
-    control = free_fit
+    control, constraints = free_fit, []
     for _ in range(_CUTTING_ROUNDS):
-        vectors = rows @ control
-        norms = np.linalg.norm(vectors, axis=1)
-        if norms.max() < 1.01:
+        worst = 0.0
+        for limit in limits:
+            rows, columns = derivatives[limit.order] / limit.bound, limit.columns
+            vectors = rows @ control[:, columns]
+            norms = np.linalg.norm(vectors, axis=1)
+            worst, near = max(worst, norms.max()), norms > 0.7
+            if near.any():
+                changed = rows[near] @ free_fit[:, columns] + rows[near] @ free @ change[:, columns]
+                tangents = vectors[near] / norms[near, None]
+                constraints.append(cp.sum(cp.multiply(tangents, changed), axis=1) <= 1)
+        if worst < 1.01:
             break
-        near = norms > 0.7
-        tangents = vectors[near] / norms[near, None]
-        constraints.append(cp.sum(cp.multiply(tangents, rows[near] @ variable), axis=1) <= 1)
         problem = cp.Problem(cost, constraints)
         try:
             with warnings.catch_warnings():  # The status says the same.
@@ -126,6 +115,5 @@ def _within_limits(
             return None
         if problem.status != cp.OPTIMAL:
             return None
-        control = np.array(variable.value)
-        control[:pinned], control[-pinned:] = free_fit[:pinned], free_fit[-pinned:]
+        control = free_fit + free @ np.array(change.value)
     return control

@@ -14,13 +14,14 @@ from clc_ros.core.plan import Move, Trajectory
 from clc_ros.core.schema import Array
 from clc_ros.core.world import World
 from clc_ros.motion import paths
-from clc_ros.motion.fitting import fit_primitive
-from clc_ros.motion.primitive import PHASE, Primitive, timed
+from clc_ros.motion.fitting import AT_REST, Curve, fit_curve
 from clc_ros.motion.retiming import ramped
+from clc_ros.motion.spline import PHASE, on_norms, repeated, timed
 from clc_ros.planning.robots import Rules, space_of
 from clc_ros.planning.space import Space
 
 _SHORTEST_SPAN = 0.5  # m; a shorter move has no heading worth the name
+_BRIEFEST = 0.05  # s
 # Of a detour. A negative one passes on the other side.
 _WIDENINGS = (1.0, 1.25, -1.0, -1.25, 1.6, -1.6)
 
@@ -55,21 +56,18 @@ def fit_routes(demos: list[Demonstration], speed: float, rules: Rules) -> list[R
         tree = hierarchy.linkage(apart[np.triu_indices(len(demos), 1)], "complete")
         ways = hierarchy.fcluster(tree, rules.tracking.stray, "distance")
 
-    routes, (max_speed, max_acceleration) = [], space_of(rules).norm_limits(speed)
+    routes, limits = [], on_norms(*space_of(rules).norm_limits(speed))
     for way in np.unique(ways):
         members = np.flatnonzero(ways == way)
-        primitive = fit_primitive(
-            [(local[i].times, local[i].positions) for i in members],
-            max_speed=max_speed,
-            max_acceleration=max_acceleration,
-            at_rest=True,
-        )
+        mean = np.mean([local[i].positions for i in members], axis=0)
+        duration = float(np.mean([local[i].duration for i in members]))
+        curve = fit_curve(mean, duration, AT_REST, limits)
         kind = demos[0][0].kind
-        aside = paths.peak(_aside(primitive, kind == "joints"))
+        aside = paths.peak(_aside(curve, kind == "joints"))
         detour = kind in ("transit", "joints") and aside > rules.tracking.stray
         routes.append(
             Route(
-                spline=primitive.to_spline(),
+                spline=curve.to_spline(),
                 span=span,
                 detour=detour,
                 demonstrations=len(members),
@@ -89,12 +87,13 @@ class Routes:
     """The routes of one move, ready to generate from."""
 
     def __init__(self, routes: list[Route], in_joints: bool) -> None:
-        self._variants: list[tuple[Primitive, float]] = []
+        self._variants: list[tuple[Curve, Route]] = []
         for route in routes:
-            primitive = Primitive.from_spline(route.spline)
+            curve = Curve.from_spline(route.spline)
             for widening in _WIDENINGS if route.detour else (1.0,):
-                control = primitive.control + (widening - 1) * _aside(primitive, in_joints)
-                self._variants.append((replace(primitive, control=control), route.span))
+                control = curve.control + (widening - 1) * _aside(curve, in_joints)
+                self._variants.append((replace(curve, control=control), route))
+        self._periodic = bool(routes) and all(each.periodic for each in routes)
         self._variants.sort(key=lambda each: paths.arc_length(each[0].control)[-1])
 
     def trajectories(self, move: Move, space: Space, world: World) -> Iterator[Trajectory]:
@@ -103,18 +102,22 @@ class Routes:
             yield Trajectory.still(move.start, move.seconds)
         elif move.kind == "linear" and move.via is not None:
             yield space.quickest(move, ramped(move.via), world)
+        elif move.laps > 1 and move.via is not None and not self._periodic:
+            yield space.retime(move, move.via, world)
         elif not self._variants:
             yield _placed(_line(len(move.start)), np.eye(len(move.start)), move, space, world)
-        for primitive, span in self._variants:
-            yield _placed(primitive, _world_from_move(move, span), move, space, world)
+        else:
+            for curve, route in self._variants:
+                place = _lapped if route.periodic else _placed
+                yield place(curve, _world_from_move(move, route.span), move, space, world)
 
 
-def _aside(primitive: Primitive, in_joints: bool) -> Array:
+def _aside(curve: Curve, in_joints: bool) -> Array:
     """What makes it a detour: a drone's way to the side, or an arm's way off the straight one."""
-    control = primitive.control
+    control = curve.control
     if not in_joints:
         return control * [0.0, 1.0, 0.0]
-    return control - control[0] - np.outer(primitive.progress, control[-1] - control[0])
+    return control - control[0] - np.outer(curve.progress, control[-1] - control[0])
 
 
 def _world_from_move(move: Move | FlownMove, span: float) -> Array:
@@ -125,12 +128,19 @@ def _world_from_move(move: Move | FlownMove, span: float) -> Array:
     return np.array([[x, -y, 0.0], [y, x, 0.0], [0.0, 0.0, x if move.kind == "path" else 1.0]])
 
 
-def _placed(
-    primitive: Primitive, frame: Array, move: Move, space: Space, world: World
-) -> Trajectory:
-    control = move.start + primitive.control @ frame.T
-    control = paths.with_ends(control, primitive.progress, move.start, move.goal)
-    return space.quickest(move, timed(control, 0.05, *space.norm_limits(move.speed)), world)
+def _placed(curve: Curve, frame: Array, move: Move, space: Space, world: World) -> Trajectory:
+    control = move.start + curve.control @ frame.T
+    control = paths.with_ends(control, curve.progress, move.start, move.goal)
+    limits = on_norms(*space.norm_limits(move.speed))
+    return space.quickest(move, timed(control, _BRIEFEST, limits), world)
+
+
+def _lapped(curve: Curve, frame: Array, move: Move, space: Space, world: World) -> Trajectory:
+    """From rest to rest, with no stop between laps."""
+    control = move.start + (curve.control - curve.control[0]) @ frame.T
+    control = paths.with_ends(control, curve.progress, move.start, move.start)
+    limits, shift = on_norms(*space.norm_limits(move.speed)), move.goal - move.start
+    return space.quickest(move, repeated(control, shift, move.laps, True, _BRIEFEST, limits), world)
 
 
 def _in_own_frame(move: FlownMove, track: Track, span: float) -> Track:
@@ -150,7 +160,5 @@ def _off_chord(local: Track, move: FlownMove, span: float) -> Array:
 
 
 @cache
-def _line(dimension: int) -> Primitive:
-    return fit_primitive(
-        [(PHASE, np.outer(paths.ramp(PHASE), np.eye(dimension)[-1]))], at_rest=True
-    )
+def _line(dimension: int) -> Curve:
+    return fit_curve(np.outer(paths.ramp(PHASE), np.eye(dimension)[-1]), 1.0, AT_REST)

@@ -17,8 +17,8 @@ from clc_ros.core.task import Task
 from clc_ros.core.task_type import TaskType
 from clc_ros.core.world import World
 from clc_ros.motion import paths
-from clc_ros.motion.fitting import fit_primitive
-from clc_ros.motion.primitive import PHASE
+from clc_ros.motion.learning import fit_primitive
+from clc_ros.motion.spline import PHASE
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.skills.candidate import Candidate, Case, Found, split
@@ -241,7 +241,7 @@ def _route(unit: Array, mean: Motion, speed: float, rules: FlightRules, flights:
     primitive = fit_primitive(
         [demo], max_speed=speed, max_acceleration=rules.acceleration, at_rest=True
     )
-    return Route(spline=primitive.to_spline(), span=mean.size, demonstrations=flights)
+    return Route(spline=primitive.ways[0].curve.to_spline(), span=mean.size, demonstrations=flights)
 
 
 def _rounded(value: float) -> float:
