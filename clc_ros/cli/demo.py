@@ -35,9 +35,10 @@ def demo(
     store: Annotated[Path | None, typer.Option(metavar="DIR", help="By default a new one.")] = None,
     json: JsonOption = False,
 ) -> None:
-    """A robot plans its first tasks, learns a skill from them, uses it, and meets hazards."""
+    """A robot learns a skill from its tasks, meets hazards, and revises it when it drifts."""
     say = partial(typer.echo, err=json)
     say(f"Starting the {sim.value} simulator.")
+    from clc_ros.core.trace import levels
     from clc_ros.demo import arm, drone, story
     from clc_ros.nodes.stack import find_setup, for_simulation
     from clc_ros.report import write_report
@@ -45,21 +46,27 @@ def demo(
     setup = for_simulation(find_setup(robot.value, store=store or _new_store()), robot.value)
     with open_store(setup.store) as opened, showing_progress() as progress:
         earlier = len(opened.incidents())
-        stack: AbstractContextManager[story.Stack]
-        if sim == Engine.gazebo:
-            from clc_ros.nodes.remote import remote_stack
 
-            stack = remote_stack(setup, sim.value, seed)
-        else:
+        def start(seed: int) -> AbstractContextManager[story.Stack]:
+            if sim == Engine.gazebo:
+                from clc_ros.nodes.remote import remote_stack
+
+                return remote_stack(setup, sim.value, seed)
             from clc_ros.demo.embedded import EmbeddedStack
 
-            stack = EmbeddedStack(setup, seed, progress)
-        with stack as running:
-            records = story.play((arm if robot == Robot.arm else drone).STORY, running, seed, say)
-            contacts = running.contacts
+            return EmbeddedStack(setup, seed, progress)
+
+        chosen = (arm if robot == Robot.arm else drone).STORY
+        played = story.play(chosen, start, opened.trace, seed, say)
+        records, contacts, level = (
+            played.records,
+            played.contacts,
+            levels(opened.trace.events()).level,
+        )
         incidents, report = len(opened.incidents()) - earlier, write_report(opened)
 
-    say(f"\nContacts: {contacts}. Incidents: {incidents}.\nStore:  {opened.root}\nReport: {report}")
+    say(f"\nContacts: {contacts}. Incidents: {incidents}. `clc levels`: L{level}.")
+    say(f"Store:  {opened.root}\nReport: {report}")
     if json:
         keys = {"mode", "ok", "decision_ms", "reason", "skill", "failure", "interventions"}
         tasks = [
@@ -70,6 +77,7 @@ def demo(
                 "tasks": tasks,
                 "contacts": contacts,
                 "incidents": incidents,
+                "level": level,
                 "report": report,
                 "store": opened.root,
             }

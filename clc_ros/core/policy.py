@@ -34,6 +34,26 @@ class Retirement(Model):
     stale_days: Number = Field(default=365.0, gt=0, description="Since it was verified")
 
 
+class Idle(Model):
+    learn: bool = Field(default=True, description="Whether it closes loops unasked")
+    verify: bool = Field(default=True, description="Whether it renews evidence that is outdated")
+    revise: bool = Field(default=True, description="Whether it revises a skill that drifts")
+
+
+class Harshest(Model):
+    payload: Number | None = Field(default=None, ge=0, description="kg")
+    wind: Number | None = Field(default=None, ge=0, description="m/s")
+    noise: Number | None = Field(default=None, ge=0, description="Times the sandbox's usual")
+    delay: Number | None = Field(default=None, ge=0, description="Seconds beyond the usual")
+
+
+class Revision(Model):
+    slowest: Number = Field(
+        default=0.5, ge=0.1, le=1.0, description="The least share of full speed"
+    )
+    most: Harshest = Field(default=Harshest(), description="Beyond these a person must approve")
+
+
 class Policy(Model):
     """The `skill_library` section of the parameter file."""
 
@@ -47,6 +67,8 @@ class Policy(Model):
     probation: Probation = Probation()
     retirement: Retirement = Retirement()
     learning: Learning = Learning()
+    idle: Idle = Idle()
+    revision: Revision = Revision()
 
     def allows_unasked(self, risk: Risk) -> bool:
         return self.unasked_risk != "none" and RISKS.index(risk) <= RISKS.index(self.unasked_risk)

@@ -54,6 +54,9 @@ class Usage(Model):
     in_force_since: float | None = None
     last_run: float | None = None
     last_record: str = ""
+    demoted: str = ""  # Why, until it is active again or retired.
+    drifted: int = 0  # The last episode that showed drift.
+    diagnosed: float = 0.0  # The rise in its errors that was last looked into.
 
 
 class AuditEntry(Model):

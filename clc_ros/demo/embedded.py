@@ -1,4 +1,4 @@
-"""Router, reflex, recorder and learner around the sandbox, without ROS."""
+"""Router, reflex, recorder and caretaker around the sandbox, without ROS."""
 
 from functools import partial
 from typing import Any, Self
@@ -26,7 +26,8 @@ from clc_ros.sim.arm.simulator import ArmReading
 from clc_ros.sim.hazards import Hazards
 from clc_ros.sim.rig import Rig
 from clc_ros.sim.simulator import Reading
-from clc_ros.skills.learner import Learner
+from clc_ros.skills.caretaker import Caretaker
+from clc_ros.skills.workshop import Workshop
 from clc_ros.store import Store
 
 
@@ -48,7 +49,8 @@ class EmbeddedStack:
             policy=Policy.from_yaml(setup.config),
             clock=lambda: loop.state.t,
         )
-        self._learner = Learner(self._store, envelope, progress, profile)
+        workshop = Workshop(self._store, envelope, profile, self.router.registry.policy, progress)
+        self._caretaker = Caretaker(self._store, workshop, world)
         self._recorder = FlightRecorder(
             setup.store, settings, Subject.of(envelope, world, "/{}".format)
         )
@@ -95,9 +97,14 @@ class EmbeddedStack:
         return job
 
     def learn(self) -> list[str]:
-        reasons = [loop.reason for loop in self._learner.learn()]
+        """What the learner says of each loop, once the stack has rested."""
+        self.rest()
+        return self._caretaker.loops
+
+    def rest(self) -> None:
+        while not self._caretaker.waiting:
+            self._caretaker.tend()
         self.router.refresh()
-        return reasons
 
     def _observe(
         self, reading: Reading | ArmReading, command: Command | None, report: ReflexReport

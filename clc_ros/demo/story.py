@@ -1,7 +1,9 @@
 """Plays a story on a stack. A story scripts the tasks and the hazards, and never an outcome."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+import textwrap
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -9,8 +11,11 @@ import numpy as np
 from clc_ros.core.episode import TaskRecord
 from clc_ros.core.schema import Model
 from clc_ros.routing.router import Request
+from clc_ros.store.trace import Trace
 
 FIRST_DAY = 8  # tasks before any skill is to be expected
+LOADED = 5  # tasks with a heavier payload
+RESTART = "The stack is shut down, and starts again with only its store."
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,7 @@ class Scene:
 @dataclass(frozen=True)
 class Story:
     task_type: str
-    script: Callable[[np.random.Generator], Iterator[Scene]]
+    script: Callable[[np.random.Generator], list[list[Scene]]]  # For each start of the stack.
     describe: Callable[[Mapping[str, Any]], str]  # A task's arguments, in one column.
 
 
@@ -36,25 +41,63 @@ class Stack(Protocol):
 
     def run(self, request: Request) -> TaskRecord: ...
 
-    def learn(self) -> list[str]:
-        """Give the learner its turn. Returns what it says of each loop."""
+    def rest(self) -> None:
+        """Leaves the robot idle until the stack has done all that it wants to."""
 
 
-def play(story: Story, stack: Stack, seed: int, say: Callable[[str], None]) -> list[TaskRecord]:
-    records: list[TaskRecord] = []
-    for scene in story.script(np.random.default_rng(seed)):
-        if scene.caption:
-            say(scene.caption)
-        for hazard in scene.hazards:
-            stack.arm(hazard)
-        records.append(stack.run(Request(story.task_type, scene.arguments)))
-        say(_summary(story, len(records), records[-1]))
-        if not records[-1].ok:
-            break  # What follows would begin from where no script expects the robot.
-        verdicts = stack.learn()
-        if len(records) == FIRST_DAY:
-            say(f"The learner: {'; '.join(verdicts)}")
-    return records
+@dataclass
+class Played:
+    records: list[TaskRecord] = field(default_factory=list)
+    contacts: int = 0
+
+
+def play(
+    story: Story,
+    start: Callable[[int], AbstractContextManager[Stack]],
+    trace: Trace,
+    seed: int,
+    say: Callable[[str], None],
+) -> Played:
+    """`start` brings up a stack with a seed, always on the store that has the `trace`."""
+    played, narrator = Played(), _Narrator(trace, say)
+    for day, scenes in enumerate(story.script(np.random.default_rng(seed))):
+        with start(seed + day) as stack:
+            for scene in scenes:
+                if scene.caption:
+                    say(scene.caption)
+                for hazard in scene.hazards:
+                    stack.arm(hazard)
+                played.records.append(
+                    record := stack.run(Request(story.task_type, scene.arguments))
+                )
+                say(_summary(story, len(played.records), record))
+                if not record.ok:
+                    break  # What follows would begin from where no script expects the robot.
+                stack.rest()
+                narrator.catch_up()
+            played.contacts += stack.contacts
+        if not played.records[-1].ok:
+            break
+    return played
+
+
+class _Narrator:
+    """Tells what the stack has done unasked, from its trace."""
+
+    def __init__(self, trace: Trace, say: Callable[[str], None]) -> None:
+        self._trace, self._say = trace, say
+        self._told = max((each.id for each in trace.events()), default=0)
+
+    def catch_up(self) -> None:
+        events = self._trace.events()
+        acts = {each.id: each.summary for each in events if each.trigger == "self"}
+        for event in events:
+            if event.id > self._told and event.about in acts:
+                text = f"Unasked, it decides to {acts[event.about]}: {event.summary}."
+                self._say(
+                    textwrap.fill(text, 100, initial_indent=" " * 6, subsequent_indent=" " * 6)
+                )
+                self._told = event.id
 
 
 def _summary(story: Story, number: int, record: TaskRecord) -> str:
@@ -62,6 +105,8 @@ def _summary(story: Story, number: int, record: TaskRecord) -> str:
         f"  {number:2d}  {story.describe(record.task.arguments)}"
         f"  {record.mode:<11} {record.decision_ms:6.1f} ms  {'ok' if record.ok else record.failure}"
     )
+    if record.skill:
+        text += f"  {record.skill}"
     if number > FIRST_DAY and record.mode != "skill":
         text += f"\n      because {record.reason}"
     if record.interventions:

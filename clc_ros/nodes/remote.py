@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any
@@ -33,11 +34,11 @@ class RemoteStack:
         node = client.node
         node.create_subscription(UInt32, "sim/contacts", self._on_contacts, messages.LATCHED)
         self._hazards = node.create_client(ArmHazard, "sim/arm_hazard")
-        self._learner = node.create_client(Trigger, "skill_library/learn")
+        self._library = node.create_client(Trigger, "skill_library/status")
 
         def ready() -> bool:
             recorder = node.count_subscribers("task_records") > 0
-            services = self._hazards.service_is_ready() and self._learner.service_is_ready()
+            services = self._hazards.service_is_ready() and self._library.service_is_ready()
             return self._contacts is not None and recorder and services
 
         client.wait(ready, _START_UP, "the stack did not start")
@@ -64,11 +65,13 @@ class RemoteStack:
         self._client.wait(lambda: self._store.episode_count() > count, 30, problem)
         return [each.record for each in self._store.episodes() if each.record][-1]
 
-    def learn(self) -> list[str]:
-        call = self._learner.call_async(Trigger.Request())
-        return str(
-            self._client.result(call, 600, "the skill library does not answer").message
-        ).splitlines()
+    def rest(self) -> None:
+        """It only asks how far the library is, so what that does is its own doing."""
+        problem = "the skill library does not answer"
+        while not self._client.result(
+            self._library.call_async(Trigger.Request()), 60, problem
+        ).success:
+            time.sleep(0.25)
 
     def _on_contacts(self, message: Any) -> None:
         self._contacts = message.data

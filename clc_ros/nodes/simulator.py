@@ -16,7 +16,7 @@ from clc_ros.core.yaml_file import Document
 from clc_ros.nodes import messages
 from clc_ros.nodes.simulation import SimulationNode, cloud_message
 from clc_ros.reflex.envelope import Envelope
-from clc_ros.sim.hazards import Hazard, Hazards
+from clc_ros.sim.hazards import DroneHazard, Hazards
 from clc_ros.sim.simulator import BODY_FRAME, PERIOD, SENSOR_FRAME, WORLD_FRAME, Reading, Simulator
 
 
@@ -54,7 +54,7 @@ class DroneSimulation(SimulationNode):
         return self._simulator.contacts.count
 
     def arm_hazard(self, hazard: Document) -> None:
-        self._hazards.arm(hazard.validate(Hazard))
+        self._hazards.arm(hazard.validate(DroneHazard).root)
 
     def close(self) -> None:
         self._simulator.close()

@@ -46,6 +46,7 @@ class SkillLibraryNode(StackNode):
             Trigger, "skill_library/learn", self._learn, callback_group=ReentrantCallbackGroup()
         )
         self.create_service(Trigger, "skill_library/list", partial(_serve, self._list))
+        self.create_service(Trigger, "skill_library/status", self._status)
         for service, act in {
             "show": self._describe,
             "approve": self._approve,
@@ -81,6 +82,14 @@ class SkillLibraryNode(StackNode):
         await done
         response.success = not self._background.trouble
         response.message = self._background.trouble or "\n".join(self._background.news)
+        return response
+
+    def _status(self, _: Any, response: Any) -> Any:
+        """Success: it has nothing left to do."""
+        background = self._background
+        response.success = background.has_seen_to(self._store)
+        waiting = "waiting" if background.idle else "waiting for the task to end"
+        response.message = background.doing or background.trouble or waiting
         return response
 
     def _list(self, _: Any) -> str:

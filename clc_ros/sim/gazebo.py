@@ -10,7 +10,7 @@ from clc_ros.core.rotations import rotation
 from clc_ros.core.schema import Array, Point
 from clc_ros.core.world import Shape, World
 from clc_ros.reflex.envelope import Envelope
-from clc_ros.sim.airframe import Airframe
+from clc_ros.sim.airframe import GRAVITY, Airframe
 from clc_ros.sim.gazebo_server import GazeboServer, message_type
 from clc_ros.sim.simulator import COLUMNS, PERIOD, ContactCounter, Reading, steps_per_scan
 from clc_ros.sim.world_file import DRONE_PHYSICS_STEP, drone_world
@@ -19,6 +19,7 @@ Twist, Entity, EntityWrench = map(message_type, ("Twist", "Entity", "EntityWrenc
 
 _SUBSTEPS = round(PERIOD / DRONE_PHYSICS_STEP)
 _WARM_UP = 4  # steps until the odometry's averaged velocity is true
+_TRIM_TIME = 0.4  # s
 _NO_SCAN = "lidar scan; is Mesa's EGL driver installed?"
 
 
@@ -35,6 +36,7 @@ class Gazebo:
     ) -> None:
         self.sensor_on = True
         self.push = self._pushed = np.zeros(3)
+        self._sag = self._trim = 0.0  # m/s²: a payload's weight, and how much of it is made up for.
         self.contacts = ContactCounter()
         self._frame = frame = Airframe.within(envelope)
         self._in_flight = deque([(np.zeros(3), 0.0)] * int(frame.delay / PERIOD))
@@ -65,9 +67,12 @@ class Gazebo:
     def step(self, velocity: Array, yaw_rate: float) -> Reading:
         self._in_flight.append((velocity, yaw_rate))
         self._send(*self._in_flight.popleft())
-        if not np.array_equal(self.push, self._pushed):
-            self._add_force(self._frame.mass * (self.push - self._pushed))
-            self._pushed = self.push
+        # Gazebo's controller has no integrator. This stands in for one, and rests on the ground.
+        self._trim += (self._sag - self._trim) * PERIOD / _TRIM_TIME
+        push = self.push - (0.0, 0.0, self._sag)
+        if not np.array_equal(push, self._pushed):
+            self._add_force(self._frame.mass * (push - self._pushed))
+            self._pushed = push
         self._server.run(_SUBSTEPS)
         self._steps += 1
         before, odometry = self._reading, self._odometry.next()
@@ -75,6 +80,7 @@ class Gazebo:
             for contact in touches.contact:
                 names = contact.collision1.name, contact.collision2.name
                 ground = any(name.startswith("ground::") for name in names)
+                self._trim *= not ground
                 self.contacts.touch(before.t, ground, before.velocity, before.world_from_body[2, 2])
         due = self._steps % self._steps_per_scan == 0
         scans = {name: self._scan(name) for name in self._scans if due}
@@ -84,6 +90,10 @@ class Gazebo:
     def set_obstacle(self, name: str, shape: Shape | None) -> None:
         self._server.set_obstacle(name, shape)
 
+    def set_payload(self, kg: float) -> None:
+        """Only its weight acts, and not its inertia."""
+        self._sag = GRAVITY * kg / self._frame.mass
+
     def close(self) -> None:
         self._server.close()
 
@@ -91,6 +101,7 @@ class Gazebo:
         # The controller limits each axis by itself, and so would brake harder on a diagonal.
         now, most = self._reading.velocity, self._frame.acceleration * self._frame.velocity_lag
         velocity = now + (velocity - now) * min(1.0, most / (math.dist(velocity, now) or 1.0))
+        velocity[2] += self._trim * self._frame.velocity_lag
         # It takes the body frame, tilt included.
         twist = Twist()
         twist.linear.x, twist.linear.y, twist.linear.z = velocity @ self._reading.world_from_body

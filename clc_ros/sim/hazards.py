@@ -1,9 +1,11 @@
 """Scripted hazards. They run beside the physics, so their timing does not depend on load."""
 
 import math
-from typing import Literal
+from typing import Annotated, Literal
 
-from clc_ros.core.schema import Model, Positive, as_point
+from pydantic import Field, RootModel
+
+from clc_ros.core.schema import Model, Number, Positive, as_point
 from clc_ros.core.world import Box
 from clc_ros.sim.simulator import Reading, Simulator
 
@@ -17,15 +19,29 @@ class Hazard(Model):
     distance: Positive = 4.0  # From the drone to the wall that appears across its way.
 
 
+class Load(Model):
+    """From now on the robot carries so much more than its envelope describes, and is not told."""
+
+    type: Literal["payload"]
+    kg: Number = Field(ge=0, le=1000)
+
+
+class DroneHazard(RootModel[Annotated[Hazard | Load, Field(discriminator="type")]]):
+    pass
+
+
 class Hazards:
     def __init__(self, simulator: Simulator) -> None:
         self._simulator = simulator
         self._armed: list[Hazard] = []
         self._ends = math.inf
 
-    def arm(self, hazard: Hazard) -> None:
+    def arm(self, hazard: Hazard | Load) -> None:
         """Hazards spring one after the other."""
-        self._armed.append(hazard)
+        if isinstance(hazard, Load):
+            self._simulator.set_payload(hazard.kg)
+        else:
+            self._armed.append(hazard)
 
     def update(self, reading: Reading) -> None:
         if not self._armed:

@@ -89,6 +89,9 @@ class Sandbox:
         self._conditions |= conditions
         self._rebuild()
 
+    def set_payload(self, kg: float) -> None:
+        self.set_conditions({"payload": kg})
+
     def set_obstacle(self, name: str, shape: Shape | None) -> None:
         before = self._unmapped.get(name)
         if shape:

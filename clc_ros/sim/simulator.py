@@ -57,6 +57,9 @@ class Simulator(Protocol):
     def set_obstacle(self, name: str, shape: Shape | None) -> None:
         """Add a shape that is on no map, move it, or take it away."""
 
+    def set_payload(self, kg: float) -> None:
+        """Beyond the envelope's mass. The autopilot has to find it out."""
+
     def close(self) -> None: ...
 
 

@@ -38,7 +38,7 @@ class Governance:
         self, store: Store, policy: Policy, clock: Callable[[], float] = time.time
     ) -> None:
         self._store, self._shelf, self.policy, self._clock = store, store.shelf, policy, clock
-        self._life = Life(store.shelf, policy, clock)
+        self._life = Life(store.shelf, store.trace, policy, clock)
 
     def changes(self) -> int:
         """A number that rises whenever any card changes."""
@@ -143,6 +143,7 @@ class Governance:
             if grade and reaches(grade, card.grade):
                 raise InputError(f"{card.label} is {card.grade}, so {grade} would not lower it")
             card = self._lowered(card, grade, by, reason)
+            self._shelf.note_usage(card, demoted=reason)
             if card.in_force and not guards.unfit(card, self.policy):
                 return self._life.move(card, "probationary", by, reason)
             if card.state in ("revised", "retired"):
@@ -158,7 +159,9 @@ class Governance:
     def withdraw(self, name: str, reason: str, by: str = AGENT) -> Card:
         """Out of force until a revision takes its place, or it is verified again."""
         with self._store.transaction():
-            return self._life.move(self.find(name), "revised", by, reason)
+            card = self._life.move(self.find(name), "revised", by, reason)
+            self._shelf.note_usage(card, demoted=reason)
+            return card
 
     def rollback(self, name: str, by: str, reason: str = "") -> Card:
         """To that version, or else to the last that was in force. It returns on probation."""

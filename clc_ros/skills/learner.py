@@ -11,6 +11,7 @@ from clc_ros.core.plan import PlanningError
 from clc_ros.core.policy import Policy
 from clc_ros.core.profile import Profile
 from clc_ros.core.progress import Progress, silent
+from clc_ros.core.trace import Trigger
 from clc_ros.core.workers import Workers
 from clc_ros.core.world import World
 from clc_ros.reflex.robots import AnyEnvelope
@@ -33,6 +34,7 @@ class Loop:
     skill: str | None = None
     reason: str = ""
     due: bool = False  # Learning would now try to close it.
+    tried: bool = False  # It just has.
 
 
 class Learner:
@@ -46,7 +48,7 @@ class Learner:
         workers: Workers | None = None,
     ) -> None:
         """The `profile` says what each named action does in the sandbox."""
-        self._store, self._progress, self._workers = store, progress, workers
+        self._store, self.progress, self.workers = store, progress, workers or Workers()
         self._policy = policy or Policy()
         self.testbed = Testbed(envelope, profile or Profile())
 
@@ -54,17 +56,17 @@ class Learner:
         """The loops as they stand. Nothing is fitted, run or stored."""
         return [loop for loop, _, _ in self._loops()]
 
-    def learn(self) -> list[Loop]:
+    def learn(self, trigger: Trigger = "request") -> list[Loop]:
         """Learning twice from the same episodes changes nothing."""
         return [
-            self._close(loop, found, known) if loop.due else loop
+            self._try(loop, found, known, trigger) if loop.due else loop
             for loop, found, known in self._loops()
         ]
 
     def verified(self, card: Card, world: World, earlier: Card | None = None) -> Card:
         """A stored, edited or revised card with new evidence, for the registry to enter."""
         candidate = cases.recalled(card, world, self._store.episodes(), self.testbed)
-        return verify(candidate, self.testbed, self._progress, self._workers, earlier)
+        return verify(candidate, self.testbed, self.progress, self.workers, earlier)
 
     def _loops(self) -> Iterator[tuple[Loop, Found, Card | None]]:
         episodes, cards, envelope = (
@@ -74,7 +76,7 @@ class Learner:
         )
         loops = [
             *task_loops.find(episodes, cards, self.testbed.rules),
-            *motion_loops.find(episodes, cards, envelope, self._progress),
+            *motion_loops.find(episodes, cards, envelope, self.progress),
         ]
         by_id, by_name = {each.id: each for each in episodes}, {each.name: each for each in cards}
         for found in loops:
@@ -86,6 +88,9 @@ class Learner:
     def _judged(self, loop: Loop, found: Found, known: Card | None) -> Loop:
         if known and _usable(known):
             loop = replace(loop, skill=known.name)
+        served = known and self._store.shelf.last_served(known.name)
+        if served and (why := self._store.shelf.usage(served).demoted):
+            return replace(loop, reason=f"{served.label} is demoted, so it is not refitted: {why}")
         if known and self._is_current(latest := self._store.shelf.versions(known.name)[-1], found):
             failed = latest.verification and not _usable(latest)
             return replace(
@@ -109,6 +114,15 @@ class Learner:
         unchanged = card.verified_under(self.testbed.envelope.digest()) or card.state == "retired"
         return unchanged and len(news) < max(found.needed // 2, 1)
 
+    def _try(self, loop: Loop, found: Found, known: Card | None, trigger: Trigger) -> Loop:
+        trace = self._store.trace
+        with trace.acting(
+            f"learn {loop.name}", trigger, trace.find("episode", loop.episodes)
+        ) as act:
+            loop = self._close(loop, found, known)
+            trace.outcome(act, loop.reason)
+        return replace(loop, tried=True)
+
     def _close(self, loop: Loop, found: Found, known: Card | None) -> Loop:
         assert found.draft is not None
         try:
@@ -119,7 +133,7 @@ class Learner:
             )
         earlier = known if known and known.task_type == candidate.card.task_type else None
         candidate = _succeeding(candidate, found.name, earlier)
-        card = verify(candidate, self.testbed, self._progress, self._workers, earlier)
+        card = verify(candidate, self.testbed, self.progress, self.workers, earlier)
         card = Registry(self._store, self._policy).enter(card)
         self._note(card)
         skill = card.name if _usable(card) else loop.skill

@@ -9,8 +9,9 @@ from clc_ros.core.card import Card
 from clc_ros.core.errors import InputError
 from clc_ros.core.policy import Policy
 from clc_ros.core.standing import WAITING, AuditEntry, State
-from clc_ros.skills import guards
+from clc_ros.skills import guards, lineage
 from clc_ros.store.shelf import Shelf
+from clc_ros.store.trace import Trace
 
 _LONGEST_TEXT = 500
 _PASSED = {
@@ -24,8 +25,10 @@ _PASSED = {
 class Life:
     """Its callers hold a transaction."""
 
-    def __init__(self, shelf: Shelf, policy: Policy, clock: Callable[[], float]) -> None:
-        self._shelf, self._policy, self._clock = shelf, policy, clock
+    def __init__(
+        self, shelf: Shelf, trace: Trace, policy: Policy, clock: Callable[[], float]
+    ) -> None:
+        self._shelf, self._trace, self._policy, self._clock = shelf, trace, policy, clock
 
     def stored(self, label: str) -> Card | None:
         name, _, version = label.partition("@")
@@ -38,6 +41,7 @@ class Life:
     def begin(self, card: Card, by: str, reason: str) -> Card:
         card = self._shelf.add(card.model_copy(update={"state": "candidate"}))
         self._audit(None, card, by, reason)
+        lineage.stored(self._trace, card, reason)
         return card
 
     def change(self, card: Card, by: str, reason: str, **fields: Any) -> Card:
@@ -53,7 +57,10 @@ class Life:
         moved = self.change(card, by, reason, state=state)
         if moved.in_force:
             self._shelf.note_usage(moved, clean=0)
+        if state in ("active", "retired"):
+            self._shelf.note_usage(moved, demoted="")
         if moved.in_force and not card.in_force:
+            lineage.in_force(self._trace, self._shelf, moved, by)
             self._shelf.note_usage(moved, in_force_since=self._clock(), recent=[])
             self._displace(moved, by)
         if moved.in_force != card.in_force:

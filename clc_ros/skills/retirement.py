@@ -22,10 +22,10 @@ def criteria(rules: Retirement) -> list[str]:
 def reason(usage: Usage, rules: Retirement, now: float) -> str | None:
     if (failures := usage.recent.count(False)) >= rules.failures:
         return f"failing: {failures} of its last {len(usage.recent)} runs failed"
-    idle = _days(now, usage.in_force_since, usage.last_run)
+    idle = days_since(now, usage.in_force_since, usage.last_run)
     if idle > rules.unused_days:
         return f"unused: it has not run for {idle:.0f} days"
-    if (age := _days(now, usage.verified)) > rules.stale_days:
+    if (age := days_since(now, usage.verified)) > rules.stale_days:
         return f"stale: it was last verified {age:.0f} days ago"
     return None
 
@@ -46,6 +46,6 @@ def _covers(card: Card, other: Card) -> bool:
     return all(contains(each, other.variables.get(name)) for name, each in bounded.items())
 
 
-def _days(now: float, *times: float | None) -> float:
+def days_since(now: float, *times: float | None) -> float:
     latest = max((each for each in times if each is not None), default=0.0)
     return (now - latest) / _DAY if latest > _CLOCK_SET else 0.0

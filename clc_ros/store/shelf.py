@@ -105,6 +105,14 @@ class Shelf:
         row = self._database.execute(query, (card.name, card.version)).fetchone()
         return Usage.model_validate_json(row[0]) if row else Usage()
 
+    def last_served(self, name: str) -> Card | None:
+        """The version that came into force last, whether or not it still is."""
+        since = "json_extract(usage, '$.in_force_since')"
+        which = f"""name = ?1 AND version = (
+            SELECT version FROM skill_usage WHERE name = ?1 AND {since} IS NOT NULL
+            ORDER BY {since} DESC, version DESC LIMIT 1)"""
+        return next(iter(self._cards(which, name)), None)
+
     def note_usage(self, card: Card, **changes: object) -> Usage:
         usage = self.usage(card).model_copy(update=changes)
         row = card.name, card.version, usage.model_dump_json()

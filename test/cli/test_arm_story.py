@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from rosbags.highlevel import AnyReader
 from support.command import clc, clc_json
+from support.story import check_revision
 
 from clc_ros.core import paths
 
@@ -17,11 +18,15 @@ def arm_story(tmp_path_factory):
 
 def test_the_arm_plans_learns_and_waits_for_a_person(arm_story):
     tasks = arm_story["tasks"]
-    assert (arm_story["contacts"], [each["ok"] for each in tasks]) == (0, [True] * 13)
+    assert (arm_story["contacts"], [each["ok"] for each in tasks]) == (0, [True] * 19)
     assert {each["mode"] for each in tasks[:8]} == {"interpreter"}
     assert [each["mode"] for each in tasks[8:]].count("skill") >= 3
     assert "is outside its verified range" in tasks[11]["reason"]
-    assert [each["interventions"] for each in tasks] == [[]] * 12 + [["person"]]
+    assert [each["interventions"] for each in tasks] == [[]] * 12 + [["person"]] + [[]] * 6
+
+
+def test_under_a_heavier_gripper_the_skill_is_revised_and_used(arm_story):
+    check_revision(arm_story, 2.0)
 
 
 def test_the_clip_shows_the_person_come_and_the_arm_stop(arm_story):
@@ -37,7 +42,7 @@ def test_the_clip_shows_the_person_come_and_the_arm_stop(arm_story):
 
 def test_the_poses_are_the_skills_parameters(arm_story):
     card = clc_json("skills", "show", "pick_place-cell", "--store", arm_story["store"])
-    varying = {name for name, each in card["parameters"].items() if each["varies"]}
+    varying = {name for name, each in card["variables"].items() if each["role"] == "parameter"}
     assert varying == {"pick", "pick_yaw", "place", "place_yaw"}
     assert "pick_place-cell@1" in Path(arm_story["report"]).read_text()
 

@@ -1,4 +1,7 @@
-"""The drone's story with one depth camera of 87° by 58° as its only sensor."""
+"""The drone's first day with one depth camera of 87° by 58° as its only sensor."""
+
+from dataclasses import replace
+from functools import partial
 
 from support.story import check_tasks
 
@@ -7,6 +10,7 @@ from clc_ros.core.setup import Setup
 from clc_ros.demo.drone import STORY
 from clc_ros.demo.embedded import EmbeddedStack
 from clc_ros.demo.story import play
+from clc_ros.store import Store
 
 
 def test_the_story_passes(tmp_path):
@@ -14,6 +18,8 @@ def test_the_story_passes(tmp_path):
     camera = "\n      ".join(keys)
     config = tmp_path / "camera.yaml"
     config.write_text(paths.DRONE_CONFIG.read_text().replace("timeout: 0.5", camera))
-    with EmbeddedStack(Setup(config, paths.DEMO_WORLD, store=tmp_path), seed=2) as stack:
-        tasks = [each.model_dump() for each in play(STORY, stack, 2, print)]
-        check_tasks({"tasks": tasks, "contacts": stack.contacts})
+    start = partial(EmbeddedStack, Setup(config, paths.DEMO_WORLD, store=tmp_path))
+    first_day = replace(STORY, script=lambda rng: STORY.script(rng)[:1])
+    played = play(first_day, start, Store(tmp_path).trace, 2, print)
+    tasks = [each.model_dump() for each in played.records]
+    check_tasks({"tasks": tasks, "contacts": played.contacts})

@@ -3,8 +3,10 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 from rosbags.highlevel import AnyReader
 
+from clc_ros.store import Store
 from support.command import clc_json
 
 
@@ -16,10 +18,22 @@ def check_tasks(story):
     assert [each["mode"] for each in tasks[8:]].count("skill") >= 3
     assert tasks[11]["mode"] == "interpreter"
     assert "height 5.5 is outside its verified range" in tasks[11]["reason"]
-    assert [each["interventions"][:1] for each in tasks] == [[]] * 12 + [
-        ["obstacle"],
-        ["sensor_stale"],
-    ]
+    met = {n: each["interventions"][0] for n, each in enumerate(tasks, 1) if each["interventions"]}
+    assert met == {13: "obstacle", 14: "sensor_stale"}
+
+
+def check_revision(story, kg):
+    """Of either robot. The payload is known only to the simulator."""
+    with Store(story["store"]) as store:
+        (card,) = store.cards()
+        first = store.shelf.get(card.name, 1)
+    assert (card.version, card.in_force, story["tasks"][-1]["skill"]) == (2, True, card.label)
+    assert card.expects == pytest.approx({"payload": kg}, rel=0.3)
+    assert (card.routes, card.approval, first.in_force) == (first.routes, None, False)
+    proof = clc_json("levels", "--store", story["store"])
+    assert (proof["level"], proof["lacks"], story["level"]) == (5, None, 5)
+    revision, *_, act = proof["evidence"]["L5"]
+    assert (revision["run"], revision["governance"], act["trigger"]) == (2, "bounded", "request")
 
 
 def check_clips(story):

@@ -10,6 +10,7 @@ from clc_ros.core.schema import Model, Name, Number, Positive
 from clc_ros.core.world import Shape
 from clc_ros.sim.arm.model import Solid
 from clc_ros.sim.arm.simulator import ArmReading, ArmSimulator
+from clc_ros.sim.hazards import Load
 
 _FROM = 2.5  # m that a person walks
 _MOVING = 0.5  # rad/s
@@ -33,7 +34,7 @@ class Delivery(Model):
     shape: Shape
 
 
-class ArmHazard(RootModel[Annotated[Visit | Delivery, Field(discriminator="type")]]):
+class ArmHazard(RootModel[Annotated[Visit | Delivery | Load, Field(discriminator="type")]]):
     pass
 
 
@@ -43,9 +44,11 @@ class ArmHazards:
         self._visits: list[Visit] = []
         self._began: float | None = None
 
-    def arm(self, hazard: Visit | Delivery) -> None:
+    def arm(self, hazard: Visit | Delivery | Load) -> None:
         if isinstance(hazard, Delivery):
             self._simulator.put_part(hazard.name, Solid.of(hazard.name, hazard.shape))
+        elif isinstance(hazard, Load):
+            self._simulator.set_conditions({"payload": hazard.kg})
         else:
             self._visits.append(hazard)
 
