@@ -9,7 +9,7 @@ from clc_ros.core.card import Card, Route
 from clc_ros.core.episode import Track
 from clc_ros.core.schema import Array
 from clc_ros.motion import paths
-from clc_ros.motion.primitive import PHASE, basis
+from clc_ros.motion.spline import PHASE, basis
 from clc_ros.report import plots, ranges
 from clc_ros.report.facts import Facts
 from clc_ros.report.overview import approval
