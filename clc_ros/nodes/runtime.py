@@ -16,7 +16,7 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 
-from clc_ros.core import paths
+from clc_ros.core import paths, shared_memory
 from clc_ros.core.errors import InputError
 from clc_ros.core.parameters import fields_of, flatten, read_parameters
 from clc_ros.core.setup import Setup
@@ -142,6 +142,7 @@ def _catch_signals() -> None:
 def run(name: str, arguments: list[str]) -> None:
     """Until SIGINT or SIGTERM."""
     _catch_signals()
+    shared_memory.sweep()
     module = importlib.import_module(f"clc_ros.nodes.{name}")
     files = [Path(b) for a, b in itertools.pairwise(arguments) if a == "--params-file"]
     with ros(arguments) as executor:

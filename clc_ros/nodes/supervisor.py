@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from typing import Self
 
+from clc_ros.core import shared_memory
 from clc_ros.nodes.stack import LINGER, RESTART_DELAY, Process
 
 _GRACE = 8.0  # s from the request to end until the kill
@@ -41,6 +42,7 @@ class Supervisor:
             except subprocess.TimeoutExpired:
                 child.kill()
                 child.wait()
+        shared_memory.sweep()
         signal.signal(signal.SIGINT, interrupt)
 
     def ended(self) -> dict[str, int]:

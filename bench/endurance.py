@@ -1,0 +1,161 @@
+"""`clc up --sim embedded` for an hour, with random tasks, hazards and killed nodes.
+
+Usage: endurance.py [MINUTES]. Run nothing else that uses DDS meanwhile.
+A restart would hide a leak, so no node is killed in the middle half, over which memory is judged.
+"""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter, defaultdict
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import psutil
+from clc.srv import ArmHazard
+from common import table
+from mcap.reader import make_reader
+from std_msgs.msg import UInt32
+from std_srvs.srv import Trigger
+from support.command import CLC
+
+from clc_ros.core.errors import UnavailableError
+from clc_ros.nodes import messages
+from clc_ros.nodes.client import Client
+from clc_ros.nodes.runtime import ros
+from clc_ros.store import Store
+
+NAMESPACE = "/endurance"
+MORTAL = ("router", "recorder", "skill_library")  # The reflex's end is the stack's.
+KILL_EVERY, SAMPLE_EVERY = 90.0, 10.0  # s
+HAZARDS = [{"type": "obstacle", "seconds": 5}, {"type": "sensor_silent", "seconds": 4}]
+
+
+class Watcher:
+    """Samples the nodes, and kills one now and then."""
+
+    def __init__(self, stack, seconds, rng):
+        self.stack, self.seconds, self.rng = psutil.Process(stack.pid), seconds, rng
+        self.began = self.sampled = self.killed = time.monotonic()
+        self.samples, self.kills, self.seen = defaultdict(list), Counter(), set()
+
+    @property
+    def share(self):
+        return (time.monotonic() - self.began) / self.seconds
+
+    def nodes(self):
+        found = {}
+        for child in self.stack.children():
+            try:
+                words = child.cmdline()
+                found[words[words.index("node") + 1]] = child
+            except (psutil.Error, ValueError):
+                continue
+        return found
+
+    def __call__(self):
+        now = time.monotonic()
+        assert self.stack.status() != psutil.STATUS_ZOMBIE, "the stack has ended"
+        if now - self.sampled > SAMPLE_EVERY:
+            self.sampled = now
+            self.seen |= set(self.stack.children(recursive=True))
+            for name, node in self.nodes().items() if 0.27 < self.share < 0.75 else ():
+                used = node.memory_info().rss / 1e6, node.num_threads(), node.num_fds()
+                self.samples[name].append(used)
+        if now - self.killed > KILL_EVERY and not 0.25 < self.share < 0.75 and self.share < 0.98:
+            self.killed, name = now, self.rng.choice(MORTAL)
+            if node := self.nodes().get(name):
+                node.kill()
+                self.kills[str(name)] += 1
+
+
+def random_task(rng):
+    arguments = {
+        "structure": rng.choice(["mast", "tank", "pylon"]),
+        "standoff": round(rng.uniform(1.6, 2.8), 2),
+        "height": round(rng.uniform(2.0, 4.5), 2),
+        "pad": rng.choice(["pad_west", "home", "pad_east"]),
+    }
+    if rng.random() < 0.2:
+        return {"type": "goto", "arguments": {"to": rng.uniform([-8, -8, 2], [8, 8, 6]).tolist()}}
+    return {"type": "inspect", "arguments": arguments}
+
+
+def work(client, watcher, rng):
+    """Returns how the tasks ended, and the simulator's count of contacts."""
+    outcomes, contacts = Counter(), []
+    node = client.node
+    node.create_subscription(
+        UInt32, "sim/contacts", lambda count: contacts.append(count.data), messages.LATCHED
+    )
+    hazards = node.create_client(ArmHazard, "sim/arm_hazard")
+    client.wait(hazards.service_is_ready, 300, "the simulator did not start")
+    while watcher.share < 1:
+        try:
+            client.wait_for_router(300)
+            if rng.random() < 0.25:
+                hazard = json.dumps(HAZARDS[rng.integers(len(HAZARDS))])
+                client.result(hazards.call_async(ArmHazard.Request(hazard=hazard)), 60, "hazard")
+                outcomes["hazards"] += 1
+            result = client.run_task(random_task(rng))
+            outcome = f"{result['mode']}: {'ok' if result['ok'] else result['failure']}"
+            if not result["ok"]:
+                client.call(Trigger, "router/cancel", 60)
+        except UnavailableError as error:
+            outcome = str(error)
+        outcomes[outcome] += 1
+        print(f"{watcher.share:.0%} {outcome}", file=sys.stderr, flush=True)
+    return outcomes, contacts[-1]
+
+
+def judge_store(root):
+    with closing(sqlite3.connect(root / "store.sqlite")) as database:
+        print("SQLite's integrity check:", *database.execute("PRAGMA integrity_check").fetchone())
+    clips = list(root.rglob("*.mcap"))
+    for path in clips:
+        with path.open("rb") as file:
+            assert sum(1 for _ in make_reader(file, validate_crcs=True).iter_messages()), path
+    with Store(root) as store:
+        skills = [f"{card.label} ({card.state})" for card in store.cards()]
+        flown = sum(each.track.duration for each in store.episodes()) / 60
+        print(f"{store.episode_count()} episodes of {flown:.0f} min, {len(clips)} clips,", *skills)
+
+
+def main(minutes):
+    os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="77")
+    root, rng = Path(tempfile.mkdtemp(prefix="endurance-")), np.random.default_rng(0)
+    print(f"The store and the nodes' log are in {root}", file=sys.stderr)
+    shared = set(Path("/dev/shm").iterdir())
+    words = ["up", "--sim", "embedded", "--namespace", NAMESPACE, "--store", root / "store"]
+    with (root / "log").open("w") as log:
+        stack = subprocess.Popen([*CLC, *words], stderr=log)
+    watcher = Watcher(stack, 60 * minutes, rng)
+    try:
+        with ros([]) as executor, closing(Client(executor, NAMESPACE, watcher)) as client:
+            outcomes, contacts = work(client, watcher, rng)
+    finally:
+        stack.send_signal(signal.SIGTERM)
+        stack.wait()
+    table(["Outcome", "Count"], outcomes.most_common())
+    rows = []
+    for name, samples in watcher.samples.items():
+        thirds = (np.median(each, axis=0) for each in np.array_split(samples, 3))
+        rows.append(
+            [name, *(", ".join(f"{x:.0f}" for x in xs) for xs in zip(*thirds, strict=True))]
+        )
+    table(["Node, by thirds", "MB", "Threads", "Open files"], rows)
+    print(f"Contacts: {contacts}. Kills: {dict(watcher.kills)}.")
+    print("Tracebacks:", (root / "log").read_text().count("Traceback"))
+    print("Processes left:", [each.pid for each in watcher.seen if each.is_running()])
+    print("Shared memory left:", sorted(p.name for p in set(Path("/dev/shm").iterdir()) - shared))
+    judge_store(root / "store")
+
+
+if __name__ == "__main__":
+    main(float(sys.argv[1]) if len(sys.argv) > 1 else 60.0)

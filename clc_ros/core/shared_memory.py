@@ -1,0 +1,30 @@
+"""Clears what killed processes leave in shared memory, where it would stay until a reboot."""
+
+import fcntl
+import os
+import re
+import time
+from contextlib import suppress
+from pathlib import Path
+
+# Fast DDS holds a lock on this file for as long as the segment or port is in use.
+_DDS_LOCK = re.compile(r"(fast(?:rtps|dds)_(?:[0-9a-f]{16}|port\d+))_[es]l")
+_OPENMP_NOTE = re.compile(r"__KMP_REGISTERED_LIB_(\d+)_\d+")
+_YOUNG = 2.0  # s. Its maker may not have locked it yet.
+
+
+def sweep(folder: Path = Path("/dev/shm")) -> None:
+    """Only this user's files, and only those whose process has gone."""
+    for path in folder.glob("*"):
+        with suppress(OSError):  # It is in use, or someone else was quicker.
+            found = path.lstat()
+            if found.st_uid != os.geteuid() or time.time() - found.st_mtime < _YOUNG:
+                continue
+            if note := _OPENMP_NOTE.fullmatch(path.name):
+                if not Path("/proc", note[1]).exists():
+                    path.unlink()
+            elif lock := _DDS_LOCK.fullmatch(path.name):
+                with path.open("rb") as file:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    for name in (lock[1], f"sem.{lock[1]}_mutex", path.name):
+                        (folder / name).unlink(missing_ok=True)
