@@ -12,6 +12,7 @@ from clc_ros.cli import (
     incidents,
     learn,
     levels,
+    ratchet,
     report,
     robot,
     route,
@@ -35,7 +36,7 @@ app = typer.Typer(
 _ROBOT = demo, robot, task, route
 for module in (*_ROBOT, files, importing, tuning, validation, incidents, levels):
     app.add_typer(module.commands)
-for module in (teach, learn, skills, report):
+for module in (teach, learn, skills, ratchet, report):
     app.add_typer(module.commands)
 
 

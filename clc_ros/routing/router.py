@@ -92,7 +92,7 @@ class Router:
         """
         self.world, self.settings = world, settings or RouterSettings()
         self.registry = Registry(store, policy or Policy())
-        self.effort = 1  # By which the built-in planner multiplies its searching.
+        self._effort = partial(store.ledger.effort, envelope.robot)
         self._seed, self._rehearsal = seed, rehearsal
         self._repertoire = Repertoire(store, self.registry, task_types)
         self._binder = Binder(task_types, self._repertoire.card, actions)
@@ -233,7 +233,7 @@ class Router:
             rules=self.rules,
             hint=hint,
             seed=seed,
-            effort=self.effort,
+            effort=self._effort(),
             deadline=time.monotonic() + self.settings.deadline,
             text=text,
             vocabulary=Vocabulary.of(binder.types, self._repertoire.callable(), binder.actions)

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -242,7 +243,7 @@ class Scenario:
 
 def find(robot: str, wanted: Iterable[str] = ()) -> list[Scenario]:
     """By name or tag among the shipped ones, or by file or folder. By default all shipped."""
-    shipped = _in_folder(SHIPPED / robot)
+    shipped = _shipped(robot)
     found: dict[str, Scenario] = {}
     for word in list(wanted) or ["all"]:
         chosen = [each for each in shipped if word in ("all", each.name, *each.script.tags)]
@@ -251,6 +252,11 @@ def find(robot: str, wanted: Iterable[str] = ()) -> list[Scenario]:
             if first.script != scenario.script:
                 raise scenario.document.error((), f"has the name of {first.document.source}")
     return list(found.values())
+
+
+@cache
+def _shipped(robot: str) -> list[Scenario]:
+    return _in_folder(SHIPPED / robot)
 
 
 def _check_kind(script: Script, document: Document) -> None:

@@ -132,7 +132,7 @@ class Learner:
                 loop, reason=f"{found.name} does not suit this robot: {error}", due=False
             )
         earlier = known if known and known.task_type == candidate.card.task_type else None
-        candidate = _succeeding(candidate, found.name, earlier)
+        candidate = succeeding(candidate, found.name, earlier)
         card = verify(candidate, self.testbed, self.progress, self.workers, earlier)
         card = Registry(self._store, self._policy).enter(card)
         self._note(card)
@@ -151,7 +151,7 @@ def _usable(card: Card) -> bool:
     return reaches(card.grade, "adversarial-tested")
 
 
-def _succeeding(candidate: Candidate, name: str, earlier: Card | None) -> Candidate:
+def succeeding(candidate: Candidate, name: str, earlier: Card | None) -> Candidate:
     """A refit keeps what earlier revisions found out about the robot."""
     card = candidate.card.model_copy(update={"name": name})
     if earlier:

@@ -157,6 +157,7 @@ class _Trial:
             self._events.append((round(self._values["t"], 3), ", ".join(step.effects)))
         self._since = len(self._samples) - 1
         self._samples[-1] = self._samples[-1] | {"travel": 0.0}
+        self._samples[-1] |= rig.measure() if step.task else {}  # It is busy at once.
         self._update(self._samples[-1], afresh=True)
 
     def _act(self, rig: Rig, effect: str, value: Any) -> None:

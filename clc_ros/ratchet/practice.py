@@ -1,0 +1,95 @@
+"""Episodes of practice, and the skills that are made from them."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+
+from clc_ros.core.card import Card
+from clc_ros.core.episode import Episode
+from clc_ros.core.errors import InputError
+from clc_ros.core.plan import PlanningError
+from clc_ros.ratchet.results import Lesson, Result, Sighting, loop_of
+from clc_ros.ratchet.workshop import Workshop
+from clc_ros.sim.trial import Testbed
+from clc_ros.skills import cases
+from clc_ros.skills.candidate import Candidate
+from clc_ros.skills.detect import task_loops
+from clc_ros.skills.learner import succeeding
+from clc_ros.skills.verify import verify
+
+_KEPT = 400  # episodes
+
+
+class Practice:
+    def __init__(self, shop: Workshop) -> None:
+        self._shop = shop
+        bases = set(map(self._basis, shop.scenarios))
+        lessons = map(Lesson.model_validate_json, shop.store.ledger.all(shop.robot, "lesson"))
+        self._lessons = [each for each in lessons if each.basis in bases]
+
+    def add(self, results: Sequence[Result]) -> int:
+        """Returns how many episodes they gave."""
+        state, before = self._shop.state, len(self._lessons)
+        for result in results:
+            for lesson in result.lessons:
+                state.lessons += 1
+                known = {"id": -state.lessons, "basis": self._basis(result.case.scenario)}
+                self._lessons.append(kept := lesson.model_copy(update=known))
+                self._shop.record("lesson", kept.id, kept.model_dump_json(), _KEPT)
+        return len(self._lessons) - before
+
+    def episodes(self, loop: str) -> list[Episode]:
+        """Of practice, and the clean ones that the robot has of the same work."""
+        practised = [each.episode for each in self._lessons if loop_of(each.record.task) == loop]
+        return practised + self._real.get(loop, [])
+
+    def trained_on(self, results: Sequence[Result]) -> list[Sighting]:
+        loops = {each.loop for each in results if each.loop}
+        episodes = (each for loop in loops for each in self.episodes(loop))
+        return [Sighting.of(each.record.task) for each in episodes if each.record]
+
+    def skill(self, loop: str) -> Card | None:
+        cards = self._shop.stack.cards
+        return next((each for each in cards if f"{each.task_type} {each.world}" == loop), None)
+
+    def learn(self, loop: str) -> Card:
+        """With its evidence, good or bad. Raises InputError or PlanningError without a draft."""
+        cards, earlier = list(self._shop.stack.cards), self.skill(loop)
+        for found in task_loops.find(self.episodes(loop), cards, self._testbed.rules):
+            if found.draft:
+                return self._verified(succeeding(found.draft(), found.name, earlier), earlier)
+        raise InputError("its episodes show no loop")
+
+    def renew_skills(self) -> None:
+        """A new envelope voids each verification. Those of practice's own skills are made again."""
+        shop = self._shop
+        worlds = {loop_of(each.record.task): each.record.task.world for each in self._lessons}
+        drawn = {each.script.world.name for each in shop.scenarios.values() if each.script.world}
+        for card in shop.stack.cards:
+            world = worlds.get(f"{card.task_type} {card.world}")
+            lapsed = not card.verified_under(shop.stack.envelope.digest())
+            if world and lapsed and card.world in drawn and card.provenance.made_by == "agent":
+                with suppress(InputError, PlanningError):  # Then its suite shows the loss.
+                    renewed = self._verified(cases.recalled(card, world, [], self._testbed))
+                    shop.keep(partial(shop.registry.enter, renewed, card))
+
+    def _verified(self, candidate: Candidate, earlier: Card | None = None) -> Card:
+        runner = self._shop.runner
+        return verify(candidate, self._testbed, runner.progress, runner.workers, earlier)
+
+    @cached_property
+    def _testbed(self) -> Testbed:
+        return Testbed(self._shop.stack.envelope, self._shop.stack.profile)
+
+    def _basis(self, scenario: str) -> str:
+        return f"{self._shop.scenarios[scenario].digest()} {self._shop.stack.vehicle.digest()}"
+
+    @cached_property
+    def _real(self) -> dict[str, list[Episode]]:
+        if not any(each.world for each in self._shop.scenarios.values()):
+            return {}
+        episodes = {each.id: each for each in self._shop.store.episodes()}
+        return {
+            loop_of(loop.latest.task): [episodes[id_] for id_ in loop.runs]
+            for loop in task_loops.find_task_loops(list(episodes.values()))
+        }
