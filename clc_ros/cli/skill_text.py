@@ -22,8 +22,8 @@ def print_card(card: Card, document: dict[str, Any]) -> None:
         for name, each in document["inputs"].items()
     ]
     _table(("argument", "type", "range", "default", "frame"), arguments)
-    variables = [(name, v.role, v, v.evidence) for name, v in card.variables.items()]
-    _table(("variable", "role", "range", "evidence"), variables)
+    variables = [(name, v, v.role, v.evidence) for name, v in card.variables.items()]
+    _table(("variable", "range", "role", "evidence"), variables)
     print()
     facts = {
         key: ": ".join((key, ", ".join(value))) for key, value in _facts(card, document) if value
