@@ -1,6 +1,7 @@
 """Verifies stored and revised cards on one robot. Nothing is stored until that has ended."""
 
 import itertools
+import math
 from collections.abc import Sequence
 
 from clc_ros.core.card import Card
@@ -11,6 +12,7 @@ from clc_ros.core.policy import Policy
 from clc_ros.core.profile import Profile
 from clc_ros.core.progress import Progress, silent
 from clc_ros.core.standing import WAITING
+from clc_ros.core.task_type import START
 from clc_ros.core.workers import Workers
 from clc_ros.core.world import World
 from clc_ros.reflex.robots import AnyEnvelope
@@ -43,20 +45,17 @@ class Workshop:
 
         Raises InputError if it is not for this robot.
         """
+        trial, earlier = card, []
         if card.verification is None:
-            serving = self.registry.find(card.name)
-            result = self._tried(card, world, [serving] if serving.verification else [])
+            earlier = [each for each in [self.registry.find(card.name)] if each.verification]
         elif why := self.outdated(card, world):
             origin = {"revises": card.version, "reason": f"verified again: {why}", "supersedes": []}
-            result = card.model_copy(
-                update={"provenance": card.provenance.model_copy(update=origin)}
-            )
-            if self._callees_moved_on(card):
-                result = composed(result, card.outline, self.registry.current)
-                result = result.model_copy(update={"verification": None})
-            result = self._tried(result, world, [card])
-        else:
-            result = self._tried(card, world, [])
+            provenance = card.provenance.model_copy(update=origin)
+            trial, earlier = card.model_copy(update={"provenance": provenance}), [card]
+        if self._callees_moved_on(card):
+            trial = composed(trial, card.outline, self.registry.current)
+            trial = trial.model_copy(update={"verification": None})
+        result = self._tried(trial, world, earlier)
         with self._store.transaction():
             self._check_unchanged([card])
             return self.registry.enter(result, card, by)
@@ -78,7 +77,8 @@ class Workshop:
         """Drafts, and what a changed robot, map or callee has blocked. No failure is due again."""
         shelf = self._store.shelf
         newest = {card.name: card for card in shelf.waiting()}
-        found = [c for c in newest.values() if c.verification is None and c.state == "proposed"]
+        drafts = (card for card in newest.values() if card.verification is None)
+        found = [c for c in drafts if c.state == "proposed" or self._callees_moved_on(c)]
         for card in self._store.cards():
             served = card.in_force or card.state == "tested" or self._callees_moved_on(card)
             if card.verification and served and self.outdated(card, world):
@@ -130,7 +130,7 @@ class Workshop:
             card = drafting.completed(card, example, testbed)
         result = self.learner.verified(card, world, _with_all_cases(earlier))
         comparable = all(not self.outdated(each, world) for each in earlier)
-        return _judged_by_old_cases(result) if comparable else result
+        return _judged_strictly(result, comparable)
 
     def _check_unchanged(self, cards: Sequence[Card]) -> None:
         for card in cards:
@@ -151,21 +151,32 @@ def _with_all_cases(cards: Sequence[Card]) -> Card | None:
     )
 
 
-def _judged_by_old_cases(card: Card) -> Card:
-    """To decline an old case that lies in its own range is no way to pass it."""
+def _judged_strictly(card: Card, comparable: bool) -> Card:
+    """For what an author can get wrong, and the learner cannot."""
     assert card.verification is not None
-
-    def dodged(probe: Probe) -> bool:
-        values = {**probe.arguments, "start": probe.start}.items()
-        inside = all(card.variables[n].covers(v) for n, v in values if n in card.variables)
-        usual = probe.conditions == card.expects
-        return (probe.stage, probe.outcome) == ("inherited", "declined") and inside and usual
-
-    if not any(map(dodged, card.verification.probes)):
-        return card
     probes = [
-        each.model_copy(update={"outcome": "failed"}) if dodged(each) else each
+        each.model_copy(update={"outcome": "failed", "failure": why})
+        if (why := _aborted(card, each) or (_dodged(card, each) if comparable else ""))
+        else each
         for each in card.verification.probes
     ]
+    if probes == card.verification.probes:
+        return card
     evidence = card.verification.model_copy(update={"probes": probes})
     return card.model_copy(update={"grade": "unverified", "verification": evidence})
+
+
+def _aborted(card: Card, probe: Probe) -> str:
+    limit = card.monitoring.worst_error or math.inf
+    if probe.outcome == "passed" and probe.stage != "boundary" and probe.worst_error > limit:
+        return f"it strayed {probe.worst_error:.2g}, and its monitor would abort it at {limit:g}"
+    return ""
+
+
+def _dodged(card: Card, probe: Probe) -> str:
+    """To decline an old case that lies in its own range is no way to pass it."""
+    if (probe.stage, probe.outcome, probe.conditions) != ("inherited", "declined", card.expects):
+        return ""
+    values = {**probe.arguments, START: probe.start}.items()
+    inside = all(card.variables[n].covers(v) for n, v in values if n in card.variables)
+    return f"it declines what the old version did: {probe.failure}" if inside else ""

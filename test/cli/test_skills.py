@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+from support.command import clc_json
 
 from clc_ros.cli import app
 from clc_ros.core import paths
@@ -105,11 +106,17 @@ def test_a_revision_runs_the_old_cases_and_can_be_rolled_back(clc):
     assert "it needs adversarial-tested" in clc("skills", "show", "rest")["blockers"][0]
 
 
-def test_a_revision_that_fails_leaves_the_old_version_in_force(clc, tmp_path):
-    far = "  postconditions: [{near: {to: [9, 9, 0], within: 1}}]\nranges:"
-    (tmp_path / "far.yaml").write_text(REST.replace("ranges:", far))
+@pytest.mark.parametrize(
+    ("line", "why"),
+    [
+        ("  postconditions: [{near: {to: [9, 9, 0], within: 1}}]", "it ended 12.7"),
+        ("worst_error: 1.0e-6", "its monitor would abort it"),
+    ],
+)
+def test_a_revision_that_fails_leaves_the_old_version_in_force(clc, tmp_path, line, why):
+    (tmp_path / "far.yaml").write_text(REST.replace("ranges:", f"{line}\nranges:"))
     result = clc("skills", "revise", "rest", "--file", "far.yaml", *HERE, status=1)
-    assert "failed verification" in result["notes"][0]
+    assert why in result["notes"][0]
     assert states(clc) == {"rest@1": "probationary", "rest@2": "probed"}
 
 
@@ -211,22 +218,16 @@ def test_marked_episodes_are_a_loop_that_says_what_it_lacks(clc, tmp_path):
 
 @pytest.mark.gazebo
 def test_only_a_campaign_that_passes_in_gazebo_certifies(clc, tmp_path):
-    from support.command import clc_json
-
-    scenario = "{robot: drone, description: It hovers., steps: [{command: [0, 0, 0]}, {when: elapsed >= 0.1, %s}]}"
-    words = (
-        "skills",
-        "certify",
-        "rest",
-        "mine.yaml",
-        "--campaign",
-        "Acceptance 7",
-        "--runs",
-        1,
-        *HERE,
-    )
-    (tmp_path / "mine.yaml").write_text(scenario % "proves: [speed >= 9]")
-    assert "inconclusive" in clc_json(*words, status=1)["failures"][0]
-    (tmp_path / "mine.yaml").write_text(scenario % "proves: [speed <= 1]")
+    scenario = """
+        robot: drone
+        description: It hovers.
+        needs: [top_speed >= %d]
+        steps: [{command: [0, 0, 0]}, {when: elapsed >= 0.1, proves: [speed <= 1]}]
+    """
+    words = ("skills", "certify", "rest", "mine.yaml", "--campaign", "Acceptance 7", *HERE)
+    words += ("--runs", 1)
+    (tmp_path / "mine.yaml").write_text(scenario % 99)
+    assert "skipped" in clc(*words, status=1)["failures"][0]
+    (tmp_path / "mine.yaml").write_text(scenario % 1)
     assert clc_json(*words)["skills"][0]["grade"] == "certified"
     assert "Acceptance 7" in clc("skills", "show", "rest", text=True)

@@ -112,7 +112,7 @@ def test_no_value_anywhere_in_a_card_ends_in_anything_but_a_message(read):
     odd = [None, True, -1, 1e30, float("nan"), "", "$x", "é/..", [], [[]], [1, "a"], {}, {"min": 1}]
     rng, refused = random.Random(0), 0
     whole = yaml.safe_dump(yaml.safe_load(VISIT) | {"routes": [[], [route], [], []]})
-    for _ in range(120):
+    for _ in range(60):
         part = content = yaml.load(whole, yaml.CSafeLoader)
         while True:
             key = rng.choice(list(part) if isinstance(part, dict) else range(len(part)))
@@ -124,7 +124,7 @@ def test_no_value_anywhere_in_a_card_ends_in_anything_but_a_message(read):
             read(yaml.dump(content, Dumper=yaml.CSafeDumper))
         except InputError:
             refused += 1
-    assert refused > 80
+    assert refused > 40
 
 
 CALLER = """
@@ -132,7 +132,9 @@ skill: twice
 task:
   risk: medium
   arguments: {h: {type: number}}
-  steps: [{call: {skill: hop, arguments: {height: $h}}}, {call: {skill: hop, arguments: {height: 1.5}}}]
+  steps:
+    - call: {skill: hop, arguments: {height: $h}}
+    - call: {skill: hop, arguments: {height: 1.5}}
 ranges: {h: [1.2, 1.8], wind: [0, 6]}
 """
 

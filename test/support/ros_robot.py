@@ -84,7 +84,7 @@ class Peer:
         while self._spinning:
             self._executor.spin_once(timeout_sec=0.02)
 
-    def call(self, name, kind=Trigger, **fields):
+    def call(self, name, kind=Trigger, /, **fields):
         client = self.node.create_client(kind, name)
         assert client.wait_for_service(30)
         # DDS may drop the reply to a client that its server has not yet discovered.
