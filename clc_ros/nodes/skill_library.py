@@ -1,5 +1,6 @@
 """Learns beside flight, and takes a person's decisions on skills. It never moves the robot."""
 
+import atexit
 import json
 import os
 import sqlite3
@@ -19,7 +20,7 @@ from clc_ros.core.card import Card
 from clc_ros.core.episode import TaskState
 from clc_ros.core.errors import InputError
 from clc_ros.core.policy import Policy
-from clc_ros.nodes.runtime import StackNode
+from clc_ros.nodes.runtime import StackNode, signals
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.skills.background import Background
 from clc_ros.skills.description import described, summary
@@ -66,6 +67,8 @@ class SkillLibraryNode(StackNode):
     def close(self) -> None:
         self._background.stop()
         self._store.close()
+        if self._background.is_alive():  # Python cannot be taken down under a run in the sandbox.
+            atexit.register(os._exit, 0 if signals else 1)
 
     def _use(self, envelope: AnyEnvelope) -> None:
         self._envelope, self._background.envelope = envelope.digest(), envelope

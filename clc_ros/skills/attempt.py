@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.interpolate import CubicSpline
 from scipy.spatial.distance import directed_hausdorff
 
 from clc_ros.core.card import Card
@@ -10,6 +11,7 @@ from clc_ros.core.episode import Track
 from clc_ros.core.errors import InputError
 from clc_ros.core.evidence import Probe, Stage
 from clc_ros.core.plan import Plan, PlanningError
+from clc_ros.core.schema import Array
 from clc_ros.core.task import Task
 from clc_ros.motion import paths
 from clc_ros.planning.robots import Rules, space_of
@@ -21,6 +23,7 @@ from clc_ros.skills.detect.loops import WIDEST
 from clc_ros.skills.skill import Skill
 
 _CUT_CORNERS = 0.1  # The share of a prescribed path's extent by which a route may leave it.
+_OUT_OF_STEP = 0.5  # And by which it may be ahead or behind, at the same share of its length.
 
 
 @dataclass(frozen=True)
@@ -75,15 +78,31 @@ def _skipped_work(plan: Plan, rules: Rules) -> str:
     """Where the task prescribes a path, the route must be that path, postcondition or not."""
     for segment in plan:
         if (via := segment.move.via) is not None and paths.extent(via) > 0:
-            wanted, route = (
-                paths.evenly_spaced(Track(np.arange(len(each), dtype=float), each), 200).positions
-                for each in (via, segment.trajectory.positions)
+            route = _evenly(segment.trajectory.positions)
+            away, wanted = min(
+                ((_apart(each, route), each) for each in map(_evenly, (via, _smooth(via)))),
+                key=lambda pair: pair[0],
             )
-            away = max(directed_hausdorff(wanted, route)[0], directed_hausdorff(route, wanted)[0])
             if away > _CUT_CORNERS * paths.extent(via) + rules.tracking.arrived:
                 where = f"{away:.2f} {rules.tracking.unit} from the task's path"
                 return f"its route for {segment.move.label} lies {where}"
+            if paths.peak(wanted - route) > _OUT_OF_STEP * paths.extent(via) + rules.tracking.stray:
+                return f"its route for {segment.move.label} takes the task's path in another order"
     return ""
+
+
+def _evenly(points: Array) -> Array:
+    return paths.evenly_spaced(Track(np.arange(len(points), dtype=float), points), 200).positions
+
+
+def _smooth(via: Array) -> Array:
+    """The curve through them that the interpreter takes."""
+    along, distinct = np.unique(paths.arc_length(via), return_index=True)
+    return np.asarray(CubicSpline(along, via[distinct])(np.linspace(0, along[-1], 400)))
+
+
+def _apart(one: Array, other: Array) -> float:
+    return float(max(directed_hausdorff(one, other)[0], directed_hausdorff(other, one)[0]))
 
 
 def _other_shape(flown: Flown, case: Case, rules: Rules) -> str:

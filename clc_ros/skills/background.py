@@ -46,7 +46,7 @@ class Background(threading.Thread):
         """After the run in the sandbox that is under way. A verification that is cut is lost."""
         self._stopping = True
         self._wake.set()
-        self.join(3.0)
+        self.join(1.0)
 
     def has_seen_to(self, store: Store) -> bool:
         """Whether nothing is left to do for the store as it is now."""

@@ -1,6 +1,7 @@
 """Cards as people write, call and revise them. Nothing here runs the sandbox."""
 
 import random
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -9,8 +10,13 @@ from support.cards import hop, verified
 from clc_ros.core import yaml_file
 from clc_ros.core.card import Route, Spline, Variable
 from clc_ros.core.errors import InputError
+from clc_ros.core.plan import Segment
 from clc_ros.core.policy import Policy
-from clc_ros.skills import edits
+from clc_ros.core.world import World
+from clc_ros.planning import planner
+from clc_ros.planning.robots import space_of
+from clc_ros.sim.trial import Testbed
+from clc_ros.skills import attempt, cases, drafting, edits
 from clc_ros.skills.questions import open_questions
 from clc_ros.skills.registry import Registry
 from clc_ros.skills.sheet import card_of
@@ -210,3 +216,14 @@ def test_an_answer_outlasts_the_version_and_a_no_takes_it_out_of_force(registry,
     assert (card.variables["light"].role, card.monitoring.watched) == ("precondition", [])
     with pytest.raises(InputError, match="no question on 'lihgt'"):
         registry.answer("hop", {"lihgt": True}, "ada")
+
+
+def test_a_route_must_take_its_path_in_order_and_may_round_its_corners(read, envelope):
+    steps = "[{follow: {path: [[2, 0, 0], [2, 2, 0], [0, 2, 0], [0, 0, 0]]}}]"
+    card = read(f"{{skill: square, task: {{steps: {steps}}}, ranges: {{start: [0, 0, 3]}}}}")
+    testbed = Testbed(envelope)
+    task = next(cases.drawn(card, drafting.example_of(card, World(), testbed), testbed))
+    (segment,) = planner.plan(space_of(testbed.rules).expand(task), World(), testbed.rules)
+    assert not attempt._skipped_work([segment], testbed.rules)
+    backward = replace(segment.trajectory, positions=segment.trajectory.positions[::-1])
+    assert "order" in attempt._skipped_work([Segment(segment.move, backward)], testbed.rules)
