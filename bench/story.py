@@ -1,24 +1,37 @@
 """A story on many seeds: story.py drone|arm embedded|gazebo [SEEDS]"""
 
 import json
+import resource
 import sys
 import tempfile
-import time
 
 import numpy as np
 from common import campaign, table
 from support.command import clc
 
+from clc_ros.demo.story import LOADED
+
 robot, sim = sys.argv[1:3]
 seeds = range(int(sys.argv[3]) if sys.argv[3:] else {"embedded": 20, "gazebo": 3}[sim])
 
 
+def cpu_seconds():
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def run(seed):
     with tempfile.TemporaryDirectory() as store:
-        began = time.monotonic()
+        began = cpu_seconds()
         flags = "--robot", robot, "--sim", sim, "--seed", seed, "--store", store
-        result = clc("demo", *flags, "--json", timeout=3000)
-        return json.loads(result.stdout) | {"seconds": time.monotonic() - began}
+        result = clc("demo", *flags, "--json", timeout=6000)
+        return json.loads(result.stdout) | {"seconds": cpu_seconds() - began}
+
+
+def drifted_runs(story):
+    """Those under the heavier payload, before a new version takes one."""
+    skills = [each["skill"] for each in story["tasks"] if each["skill"]]
+    loaded = [each["skill"] for each in story["tasks"][-LOADED:] if each["skill"]]
+    return loaded.count(skills[0])
 
 
 def decisions(tasks, mode):
@@ -48,7 +61,9 @@ table(
             for mode in ("interpreter", "skill")
         ),
         ["Their ratio on the worst seed", f"{min(ratios):.0f}"],
-        ["Longest run", f"{max(story['seconds'] for story in stories):.0f} s"],
+        ["Seeds that reach L5", sum(story["level"] == 5 for story in stories)],
+        ["Most runs before the drift is caught", max(map(drifted_runs, stories))],
+        ["Longest run, in CPU time", f"{max(story['seconds'] for story in stories):.0f} s"],
     ],
 )
 sys.exit(int(contacts > 0))

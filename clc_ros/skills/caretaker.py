@@ -50,13 +50,14 @@ class Caretaker:
 
     def watch(self) -> list[str]:
         """Demotes each skill whose latest run shows drift. It is quick, so it need not be idle."""
-        episodes, news = self._store.episodes(self._heard), []
-        for episode in episodes:
-            if episode.record:
-                self._log.add(episode.id, episode.record)
+        names, news = set(), []
+        for episode in self._store.episodes(self._heard):
             self._heard = episode.id
-        for card in self._store.cards() if episodes else ():
-            if card.in_force and (drift := self._drift(card)):
+            if episode.record and episode.record.skill:
+                self._log.add(episode.id, episode.record)
+                names.add(episode.record.skill.partition("@")[0])
+        for card in (self._shelf.get(self._shelf.renamed(name)) for name in sorted(names)):
+            if card and card.in_force and (drift := self._drift(card)):
                 news += self._demote(card, drift)
         return news
 
@@ -65,11 +66,12 @@ class Caretaker:
         if self.waiting:
             return []
         situation, news = self._situation(), self.watch()
-        for chore in self._chores():
-            if not idle():
-                return news
+        chores = self._chores()
+        while idle():
+            if (chore := next(chores, None)) is None:
+                self._tended = situation
+                break
             news += chore()
-        self._tended = situation
         return news
 
     def learn(self, trigger: Trigger) -> list[str]:
@@ -90,7 +92,7 @@ class Caretaker:
                 yield partial(self._revise, card, drift)
         while allowed.verify and (due := self._due_for_verifying()):
             yield partial(self._verify, due[0])
-        yield self._registry.review
+        yield self._review
         if allowed.learn and self._learned_to != self._store.episode_count():
             yield partial(self.learn, "self")
 
@@ -142,11 +144,15 @@ class Caretaker:
 
     def _ageing(self, card: Card) -> bool:
         """Halfway to being retired as stale. A later version's failure counts as a try."""
-        versions = self._shelf.versions(card.name) if card.in_force else []
-        times = (
-            self._shelf.usage(each).verified for each in versions if each.version >= card.version
-        )
-        return retirement.days_since(self._clock(), *times) > self._policy.retirement.stale_days / 2
+
+        def old(version: Card) -> bool:
+            days = retirement.days_since(self._clock(), self._shelf.usage(version).verified)
+            return days > self._policy.retirement.stale_days / 2
+
+        if not (card.in_force and old(card)):
+            return False
+        later = (each for each in self._shelf.versions(card.name) if each.version > card.version)
+        return all(old(each) for each in later if each.verification)
 
     def _verify(self, card: Card) -> list[str]:
         uses = self._trace.find("skill", [card.label])
@@ -158,6 +164,12 @@ class Caretaker:
             if card.label in [each.label for each in self._due_for_verifying()]:
                 self._tried[card.label] = self._clock()
             return self._ended(act, outcome)
+
+    def _review(self) -> list[str]:
+        if news := self._registry.review():
+            with self._trace.acting("review the library", "self") as act:
+                self._ended(act, "; ".join(news))
+        return news
 
     def _ended(self, act: int, outcome: str) -> list[str]:
         self._trace.outcome(act, outcome)

@@ -116,6 +116,7 @@ class Trace:
 
     def _task(self, record: TaskRecord) -> int:
         name, result = record.task.name, "succeeded" if record.ok else f"failed: {record.failure}"
+        name += " in a rehearsal" * record.rehearsal
         if record.mode == "external":
             return self.note("observe", f"a motion that the stack did not command {result}")
         recalled, summary = [], f"{name}, by {record.mode}: {record.reason}"

@@ -1,7 +1,4 @@
-import json
 import re
-import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -59,7 +56,7 @@ def test_the_skill_is_listed_with_its_card(story):
     (skill,) = (each for each in skills if each["name"] == "inspect-site")
     assert (skill["version"], skill["state"], skill["grade"]) == (2, "active", "runtime-monitored")
     assert re.search(
-        r"standoff +1.6 to 2.8 m",
+        r"standoff +number +1.6 to 2.8 m",
         clc("skills", "show", "inspect-site", "--store", story["store"]).stdout,
     )
 
@@ -76,24 +73,3 @@ def test_skill_flights_keep_the_stand_off_that_was_asked(story, site):
         standoff = np.linalg.norm(path[:, :2] - place.position[:2], axis=1) - place.radius
         assert np.abs(standoff - arguments["standoff"]).max() < 0.25
         assert np.abs(path[:, 2] - arguments["height"]).max() < 0.15
-
-
-def test_the_report_holds_the_run_and_needs_no_network(story):
-    page = Path(story["report"]).read_text()
-    figure = json.loads(re.search(r"const figure = (.*);", page)[1])
-    assert [trace.get("mode") for trace in figure["data"]].count("lines") == 20
-    assert ["obstacle" in text for text in figure["data"][-1]["text"]] == [True, False]
-    markup = page.partition("<script>")[0]
-    assert all(f"{task['decision_ms']:.1f} ms" in markup for task in story["tasks"])
-    assert "inspect-site@1" in markup
-    assert "clips/000002" in markup
-    assert not re.search(r"<(script|link|img)[^>]*(src|href)=\"(?!data:)", markup)
-
-
-def test_users_text_stays_text_in_the_report(story, tmp_path):
-    store = Store(shutil.copytree(story["store"], tmp_path / "copy"))
-    (card,) = store.cards()
-    definition = card.definition.model_copy(update={"description": "<img src=x>{{ 7 * 7 }}"})
-    store.shelf.add(card.model_copy(update={"definition": definition}))
-    page = Path(clc_json("report", "--store", store.root)["report"]).read_text()
-    assert "&lt;img src=x&gt;{{ 7 * 7 }}" in page

@@ -91,6 +91,7 @@ def test_a_task_gives_feedback_and_leaves_an_episode(stack):
     (episode,) = wait_until(Store(stack.store).episodes)
     assert episode.track.length > 40
     wait_until(lambda: "1 of the 8" in stack.call("skill_library/learn").message)
+    wait_until(lambda: stack.call("skill_library/status").success)
 
     bad = clc("task", "inspect", "structure=moon", "--namespace", stack.namespace)
     assert bad.returncode == 2

@@ -28,6 +28,10 @@ def trial(engine, envelope, site):
     simulator, seen = Engine(envelope, World(shapes={"mast": site.shapes["mast"]}), (-15, 0, 0)), {}
     hold(simulator, (0, 0, 1), 3)
     seen["turned"] = hold(simulator, STILL, 2, yaw_rate=0.5)[-1].state.yaw
+    simulator.set_payload(0.25)
+    loaded = hold(simulator, STILL, 2.5)
+    seen["sunk"] = loaded[0].position[2] - loaded[-1].position[2], loaded[-1].velocity[2]
+    simulator.set_payload(0.0)
     fast = hold(simulator, (5, 0, 0), 3)
     braked = hold(simulator, STILL, 4)
     seen["speed"], seen["stop"] = fast[-1].velocity[0], (braked[-1].position - fast[-1].position)
@@ -55,6 +59,10 @@ def trial(engine, envelope, site):
 def seen(request, envelope, site):
     with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
         return pool.submit(trial, request.param, envelope, site).result(300)
+
+
+def test_a_payload_pulls_the_drone_down_until_its_autopilot_makes_up_for_it(seen):
+    assert seen["sunk"] == pytest.approx((0.23, 0.0), abs=0.08)
 
 
 def test_the_vehicle_keeps_within_the_envelope(seen, envelope):
