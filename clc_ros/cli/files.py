@@ -35,7 +35,7 @@ def init(
 
 @commands.command()
 def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOption = False) -> None:
-    """Check an envelope, a world, a profile, a card, a mission or task types."""
+    """Check an envelope, world, profile, card, mission, scenario, suites or task types."""
     from clc_ros.core import yaml_file
     from clc_ros.core.mission import parse_mission
     from clc_ros.core.profile import Profile
@@ -64,6 +64,18 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOptio
         mission = parse_mission(document)
         kind, content = "mission", mission.model_dump(exclude_none=True)
         lines = [f"{mission.name}: {', '.join(c.type or str(c.skill) for c in mission.tasks)}"]
+    elif "suites" in keys:
+        from clc_ros.ratchet.suites import SuiteFile, scenarios_of
+
+        suites = document.validate(SuiteFile)
+        kind, content = "suites", suites.model_dump()
+        found = {name: scenarios_of(document, suites, name) for name in suites.suites}
+        lines = [f"{name}: {', '.join(s.name for s in each)}" for name, each in found.items()]
+    elif "steps" in keys:
+        from clc_ros.sim.scenario import Scenario
+
+        kind, content = "scenario", Scenario.of(file.stem, document).script.model_dump()
+        lines = ["its names and its tasks are checked against the robot when it runs"]
     elif keys & set(World.model_fields):
         world = document.validate(World)
         kind, content = "world", world.model_dump()
@@ -87,10 +99,12 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")], json: JsonOptio
 def _envelope(file: Path) -> tuple[dict[str, Any], list[str]]:
     from clc_ros.core.parameters import read_parameters
     from clc_ros.core.policy import Policy
+    from clc_ros.ratchet.settings import RatchetSettings
     from clc_ros.recorder.settings import RecorderSettings
     from clc_ros.reflex.robots import load_envelope
 
     envelope = load_envelope(file)
     read_parameters(RecorderSettings, "recorder", file)
     Policy.from_yaml(file)
+    RatchetSettings.from_yaml(file)
     return envelope.model_dump(), envelope.describe()

@@ -71,8 +71,9 @@ class Variable(Model):
 
 class Provenance(Model):
     made_by: Literal["agent", "user", "import", "built_in"] = "agent"
-    fitted_on: list[int] = []  # Episodes.
+    fitted_on: list[int] = []  # Episodes. Those of the ratchet's practice are below zero.
     held_out: list[int] = []
+    practice: bool = False  # Its world exists only in the ratchet, which looks after it.
     revises: int | None = None  # A version.
     reason: str = ""
     needs_approval: bool = False  # It goes beyond what the user lets the agent change.

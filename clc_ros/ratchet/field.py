@@ -36,11 +36,12 @@ _STAND_INS = _FINAL | {
 
 
 def live(store: Store, threshold: float) -> Standing | None:
-    """Of the stack's own tasks, less those that somebody called off."""
+    """Of the stack's own tasks, less rehearsals and those that somebody called off."""
     query = """
         SELECT epoch, record ->> '$.task.name', record ->> '$.ok', record ->> '$.mode' = 'skill',
             json_array_length(record, '$.interventions')
         FROM episodes WHERE record ->> '$.mode' NOT IN ('external', 'ask')
+            AND NOT coalesce(record ->> '$.rehearsal', 0)
             AND coalesce(record ->> '$.fault.cause', '') NOT IN ('cancelled', 'preempted')
         ORDER BY id DESC LIMIT ?"""
     if not (rows := store.database.execute(query, (_LIVE,)).fetchall()):

@@ -14,6 +14,7 @@ from clc_ros.sim.trial import Testbed
 from clc_ros.skills import cases
 from clc_ros.skills.candidate import Candidate
 from clc_ros.skills.detect import task_loops
+from clc_ros.skills.governance import AGENT
 from clc_ros.skills.learner import succeeding
 from clc_ros.skills.verify import verify
 
@@ -52,23 +53,42 @@ class Practice:
         cards = self._shop.stack.cards
         return next((each for each in cards if f"{each.task_type} {each.world}" == loop), None)
 
+    def barred(self, loop: str) -> str:
+        """Why no skill may be made for it: that would undo what the user, or real work, decided."""
+        shelf = self._shop.store.shelf
+        for card in shelf.current():
+            if f"{card.task_type} {card.world}" != loop:
+                continue
+            retirers = [each.by for each in shelf.audit(card.name) if each.after == "retired"]
+            if card.state == "retired" and retirers[-1:] != [AGENT]:
+                return f"the user has retired {card.label}"
+            if card.provenance.made_by != "agent":
+                return f"{card.label} is the user's own"
+            if (served := shelf.last_served(card.name)) and (why := shelf.usage(served).demoted):
+                return f"{served.label} is demoted: {why}"
+        return ""
+
     def learn(self, loop: str) -> Card:
         """With its evidence, good or bad. Raises InputError or PlanningError without a draft."""
         cards, earlier = list(self._shop.stack.cards), self.skill(loop)
         for found in task_loops.find(self.episodes(loop), cards, self._testbed.rules):
             if found.draft:
-                return self._verified(succeeding(found.draft(), found.name, earlier), earlier)
+                card = self._verified(succeeding(found.draft(), found.name, earlier), earlier)
+                scripts = (each.script for each in self._shop.scenarios.values())
+                drawn = any(each.world and each.world.name == card.world for each in scripts)
+                origin = card.provenance.model_copy(update={"practice": drawn})
+                return card.model_copy(update={"provenance": origin})
         raise InputError("its episodes show no loop")
 
     def renew_skills(self) -> None:
         """A new envelope voids each verification. Those of practice's own skills are made again."""
-        shop = self._shop
+        shop, envelope = self._shop, self._shop.stack.envelope.digest()
+        if shop.state.version and shop.state.version.configuration["envelope"] == envelope:
+            return
         worlds = {loop_of(each.record.task): each.record.task.world for each in self._lessons}
-        drawn = {each.script.world.name for each in shop.scenarios.values() if each.script.world}
         for card in shop.stack.cards:
             world = worlds.get(f"{card.task_type} {card.world}")
-            lapsed = not card.verified_under(shop.stack.envelope.digest())
-            if world and lapsed and card.world in drawn and card.provenance.made_by == "agent":
+            if world and card.provenance.practice and not card.verified_under(envelope):
                 with suppress(InputError, PlanningError):  # Then its suite shows the loss.
                     renewed = self._verified(cases.recalled(card, world, [], self._testbed))
                     shop.keep(partial(shop.registry.enter, renewed, card))

@@ -93,7 +93,7 @@ class Remedies:
             needed=MIN_EPISODES,
             untried=len(episodes - used - set(shop.state.learned.get(loop, ()))),
             skill=card.label if card else "",
-            own_skill=card is None or card.provenance.made_by == "agent",
+            barred=self._practice.barred(loop),
             planned=any(each.planned for each in failures),
             effort=shop.stack.effort,
             can_bridge=bool(parent and scenario.script.draw and not self._bridge_for(cluster)),

@@ -114,7 +114,7 @@ def _of_tasks(outcome: Outcome, rig: TaskRig, case: Case) -> dict[str, Any]:
         "lessons": [
             Lesson.of(each, rig.track(each))
             for each in records
-            if teaches and each.ok and each.mode == "interpreter" and not each.interventions
+            if teaches and each.smooth and each.mode == "interpreter" and not each.interventions
         ],
     }
 

@@ -34,7 +34,7 @@ class Facts:
     needed: int = 8  # Episodes that close a loop.
     untried: int = 0  # Of those, how many no skill has yet been made from.
     skill: str = ""  # In force.
-    own_skill: bool = True  # Or else it is the user's.
+    barred: str = ""  # Why no skill may be made for the loop.
     planned: bool = False  # An interpreter had a part in the failures.
     effort: int = 1
     can_bridge: bool = False
@@ -69,8 +69,8 @@ def _against(step: Remedy, cluster: Cluster, facts: Facts, settings: RatchetSett
 def _against_learning(step: Remedy, cluster: Cluster, facts: Facts, bounds: RatchetSettings) -> str:
     if not facts.learnable:
         return "it gives no task in a lasting map, so no skill could cover it"
-    if not facts.own_skill:
-        return f"{facts.skill} is the user's own"
+    if facts.barred:
+        return facts.barred
     if cluster.setbacks >= _SETBACKS:
         return f"the last {cluster.setbacks} skills that were made for it were not kept"
     first = facts.untried == facts.episodes

@@ -97,16 +97,15 @@ def curriculum(
                 raise document.error(("suites", name), "is in an earlier file too")
             if name in suites:
                 continue
-            suite = suites[name] = read(document, content, name, world, task_types)
+            found = [furnished(s, world, task_types) for s in scenarios_of(document, content, name)]
+            suite = suites[name] = Suite(name, content.suites[name], found)
             for each in suite.scenarios:
                 if (first := known.setdefault(each.name, each)).digest() != each.digest():
                     raise first.document.error((), f"has the name of {each.document.source}")
     return sorted(suites.values(), key=lambda each: not each.spec.safety)
 
 
-def read(
-    document: Document, content: SuiteFile, name: str, world: World, types: Mapping[str, TaskType]
-) -> Suite:
+def scenarios_of(document: Document, content: SuiteFile, name: str) -> list[Scenario]:
     spec, found = content.suites[name], dict[str, Scenario]()
     if name in RESERVED or name.endswith("_bridge"):
         raise document.error(("suites", name), "is a name that the ratchet keeps for itself")
@@ -125,4 +124,4 @@ def read(
     for key in spec.floors.keys() - found.keys():
         cause = f"is none of its scenarios; {choices(key, found)}"
         raise document.error(("suites", name, "floors", key), cause)
-    return Suite(name, spec, [furnished(each, world, types) for each in found.values()])
+    return list(found.values())

@@ -97,9 +97,7 @@ class Caretaker:
             yield partial(self.learn, "self")
 
     def _works_here(self, card: Card) -> bool:
-        """The ratchet renews its own skills, whose episodes have negative ids."""
-        practised = any(each < 0 for each in card.provenance.fitted_on)
-        return card.world in (None, self._world.name) and not practised
+        return card.world in (None, self._world.name) and not card.provenance.practice
 
     def _drift(self, card: Card) -> Drift | None:
         return find_drift(card, self._log.runs(card))

@@ -120,7 +120,8 @@ class Registry(Governance):
         """The skills that should be retired, and why."""
         found, kinds = [], defaultdict(list)
         for card in self._store.cards():
-            kinds[card.task_type, card.world].append(card)
+            if not card.provenance.practice:
+                kinds[card.task_type, card.world].append(card)
         for card in (each for cards in kinds.values() for each in cards if each.in_force):
             why = retirement.reason(self._shelf.usage(card), self.policy.retirement, self._clock())
             for other in kinds[card.task_type, card.world]:

@@ -1,49 +1,15 @@
 """Whole cycles in the sandbox, on scenarios that last a moment."""
 
 import pytest
-import yaml
-from support.ratchet import envelope_file, only_suites
+from support.ratchet import Bench
 
 from clc_ros.core.errors import UnavailableError
 from clc_ros.core.incident import Event
-from clc_ros.core.setup import Setup
-from clc_ros.core.workers import Workers
-from clc_ros.ratchet.cycle import turn
 from clc_ros.ratchet.lock import only_ratchet
 from clc_ros.ratchet.status import status
-from clc_ros.ratchet.workshop import Inputs, Workshop
 from clc_ros.store import Store
 
 STEADY = {"start": 0.5, "floor": 0.5}
-
-
-class Bench:
-    def __init__(self, folder, store):
-        self.folder, self.store, self.inputs = folder, store, {}
-        self.configure()
-
-    def configure(self, ratchet=None, **sections):
-        ratchet = {"runs": 4} | (ratchet or {})
-        self.config = envelope_file(self.folder / "my.yaml", "drone", ratchet, **sections)
-
-    def scenario(self, name, expects="t > 0", **first):
-        steps = [first, {"when": "elapsed >= 0.1", "proves": "t > 0", "expects": expects}]
-        return self.write(name, draw={"luck": [0, 1]}, steps=steps)
-
-    def write(self, name, **script):
-        path = self.folder / f"{name}.yaml"
-        path.write_text(yaml.safe_dump({"robot": "drone", "description": name} | script))
-        return path.name
-
-    def suites(self, **suites):
-        self.inputs["suites"] = [only_suites(self.folder / "suites.yaml", "drone", **suites)]
-
-    def run(self, cycles=1, progress=lambda *_: None):
-        for _ in range(cycles):
-            inputs = Inputs(Setup(self.config), **self.inputs)
-            turn(Workshop(self.store, inputs, Workers(), progress))
-        found = status(self.store)
-        return found | {"suites": {each["name"]: each for each in found["suites"]}}
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def advised(facts, settings=None, **fields):
         ("close_loop", {"episodes": 12, "untried": 12}, {}),
         ("bridge", {"episodes": 64, "skill": "dash@5"}, {}),
         ("bridge", {"episodes": 24, "untried": 12}, {"setbacks": 2}),
-        ("bridge", {"skill": "mine@1", "own_skill": False}, {}),
+        ("bridge", {"skill": "mine@1", "barred": "mine@1 is the user's own"}, {}),
         ("redesign", {"learnable": False, "planned": True, "effort": 8, "can_bridge": False}, {}),
     ],
 )
