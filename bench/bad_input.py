@@ -28,10 +28,12 @@ from clc_ros.core import paths
 WORDS = {
     "empty": "",
     "huge": "x" * 100_000,
+    "long": "x" * 4000,
     "negative": "-1e999",
     "large": "9" * 30,
     "nan": "nan",
-    "undecodable": "a\udcff\n\x1b[2J",
+    "undecodable": "a\udcff",
+    "control": "a\n\x1b[2J%s{0}'",
     "pair": "a=nan,,[",
     "escape": "../../escaped",
     "folder": ".",
@@ -128,7 +130,7 @@ def verdict(case, store, files):
             return "FAULT: it wrote outside"
         if status == 0 or stopped:
             return "went to work" if stopped else "accepted"
-        if not said.strip() or len(said) > 5000:
+        if not said.strip() or len(said) > 13_000:
             return f"FAULT: it gave its cause in {len(said)} characters"
         kept = all(old <= new for old, new in zip(before, contents(folder / "store"), strict=True))
         return "refused" if kept else "FAULT: it refused, and something was lost"

@@ -24,6 +24,7 @@ from clc_ros.cli import (
 )
 from clc_ros.core.errors import InputError, UnavailableError
 
+_LONGEST_WORD = 4096
 _ROS_MODULES = ("rclpy", "clc", "_clc_loop", "builtin_interfaces", "rcl_interfaces")
 
 app = typer.Typer(
@@ -40,10 +41,19 @@ for module in (teach, learn, skills, ratchet, report):
     app.add_typer(module.commands)
 
 
+def _check_words(words: list[str]) -> None:
+    for place, word in enumerate(words, 1):
+        if len(word) > _LONGEST_WORD:
+            raise InputError(f"argument {place} has {len(word)} characters, over {_LONGEST_WORD}")
+        if word != word.encode(errors="replace").decode():
+            raise InputError(f"argument {place} is not UTF-8: {word!a}")
+
+
 def main() -> None:
     """Exits with 2 for bad input, and with 1 for any other failure."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
+        _check_words(sys.argv[1:])
         app(prog_name="clc")
     except (InputError, UnavailableError) as error:
         print(f"clc: {error}", file=sys.stderr)
