@@ -111,4 +111,5 @@ def _document(loop: "Loop") -> dict[str, Any]:
 def _lines(loop: "Loop") -> list[str]:
     ids = " ".join(map(str, loop.episodes[:12])) + (" ..." if len(loop.episodes) > 12 else "")
     lines = [loop.reason, f"  episodes: {ids}"]
+    lines += [f"  {loop.remark}"] * (loop.remark not in loop.reason)
     return lines if str(loop.worth) in loop.reason else [*lines, f"  sum: {loop.worth}"]

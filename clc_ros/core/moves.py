@@ -79,7 +79,8 @@ def _moves(task: Task, rules: FlightRules, step: Any, here: Array) -> Iterator[M
 
 def _follow(task: Task, step: steps.Follow, here: Array, speed: float) -> Move:
     scale, laps = task.positive(step.scale, "scale"), round(task.number(step.laps))
-    if not 1 <= laps <= (most := min(_MOST_LAPS, _MOST_WAYPOINTS // len(step.path))):
+    most = min(_MOST_LAPS, _MOST_WAYPOINTS // len(step.path))
+    if not 1 <= laps <= most:
         raise InputError(f"laps must lie between 1 and {most}, but is {laps}")
     lap = scale * np.array(step.path)
     via = np.vstack([here, *(here + done * lap[-1] + lap for done in range(laps))])

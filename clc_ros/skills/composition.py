@@ -88,7 +88,7 @@ def _steps_of(other: Card, call: Call, caller: Card, first: bool) -> list[Any]:
             raise InputError(f"the argument {name!r} of {other.name} is missing")
         if not contains(verified := other.variables[name], _values(value, caller)):
             raise InputError(f"{name} is not within the range of {other.label} ({verified})")
-    return [_filled(each.model_dump(exclude_none=True), values) for each in other.definition.steps]
+    return [filled(each.model_dump(exclude_none=True), values) for each in other.definition.steps]
 
 
 def _values(value: Any, caller: Card) -> Variable:
@@ -104,11 +104,11 @@ def _values(value: Any, caller: Card) -> Variable:
     return caller.variables[name]
 
 
-def _filled(part: Any, values: dict[str, Any]) -> Any:
+def filled(part: Any, values: dict[str, Any]) -> Any:
     if isinstance(part, dict):
-        return {key: _filled(each, values) for key, each in part.items()}
+        return {key: filled(each, values) for key, each in part.items()}
     if isinstance(part, list | tuple):
-        return [_filled(each, values) for each in part]
+        return [filled(each, values) for each in part]
     if part == f"${START}" and part not in values:
         raise InputError("it returns to its own $start, so it can only be the first step")
     return values.get(part, part) if isinstance(part, str) else part

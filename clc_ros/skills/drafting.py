@@ -58,7 +58,8 @@ def completed(card: Card, example: Task, testbed: Testbed) -> Card:
     routes = list(card.routes)
     for index, segments in enumerate(zip(*_plans(card, example, testbed), strict=True)):
         if not routes[index] and segments[0].move.kind != "vertical":
-            demos = [each for each in map(_as_flown, segments) if shows_a_route(each[0])]
+            once = (_as_flown(each) for each in segments if each.move.laps == 1)
+            demos = [each for each in once if shows_a_route(each[0])]
             speed = max(each.move.speed for each in segments)
             routes[index] = fit_routes(demos, speed, testbed.rules)
     return card.model_copy(update={"routes": routes})

@@ -18,7 +18,7 @@ from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.sim.trial import Testbed
 from clc_ros.skills import cases
 from clc_ros.skills.candidate import Candidate, Found
-from clc_ros.skills.detect import motion_loops, task_loops
+from clc_ros.skills.detect import corrections, motion_loops, sequence_loops, task_loops
 from clc_ros.skills.economics import Worth, worth_of
 from clc_ros.skills.registry import Registry
 from clc_ros.skills.verify import verdict, verify
@@ -33,6 +33,7 @@ class Loop:
     worth: Worth
     skill: str | None = None
     reason: str = ""
+    remark: str = ""  # What else its detector has to say.
     due: bool = False  # Learning would now try to close it.
     tried: bool = False  # It just has.
 
@@ -74,14 +75,17 @@ class Learner:
             self._store.cards(),
             self.testbed.envelope,
         )
+        incidents = self._store.incidents()
         loops = [
             *task_loops.find(episodes, cards, self.testbed.rules),
-            *motion_loops.find(episodes, cards, envelope, self.progress),
+            *motion_loops.find(episodes, cards, envelope, self.progress, incidents),
+            *sequence_loops.find(episodes, cards, self.testbed.rules),
+            *corrections.find(episodes, incidents),
         ]
         by_id, by_name = {each.id: each for each in episodes}, {each.name: each for each in cards}
         for found in loops:
             worth = worth_of(found, by_id, self._policy.learning)
-            loop = Loop(found.name, found.episodes, found.sources, worth)
+            loop = Loop(found.name, found.episodes, found.sources, worth, remark=found.remark)
             known = by_name.get(self._store.shelf.renamed(found.name))
             yield self._judged(loop, found, known), found, known
 

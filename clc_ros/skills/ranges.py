@@ -61,6 +61,17 @@ def contains(outer: Variable, inner: Variable | None) -> bool:
     return all(map(outer.covers, inner.places or (tuple(inner.low), tuple(inner.high))))
 
 
+def around(values: list[float], most: float, unit: str) -> Variable:
+    """Somewhat beyond the sizes or speeds that were shown, for the verification to try."""
+    high = min(1.25 * max(values), most)
+    low = 0.8 * min(*values, high)
+    return Variable(low=[rounded(low)], high=[min(rounded(high), most)], unit=unit)
+
+
+def rounded(value: float) -> float:
+    return float(f"{value:.3g}")
+
+
 def _role(varies: bool) -> Role:
     return "parameter" if varies else "precondition"
 

@@ -54,3 +54,13 @@ def crowd(count, rng, dimension=3, loops=20, random=0.2):
         else repeat(shapes[label], rng)
         for i, label in enumerate(labels)
     ], labels
+
+
+def demonstrations(folder):
+    """The positions in each table of `demo,t,x,y[,z,...]`, by the table's name."""
+    found = {}
+    for path in sorted(folder.glob("*.csv")):
+        rows = np.loadtxt(path, delimiter=",", skiprows=1)
+        parts = (rows[rows[:, 0] == each] for each in np.unique(rows[:, 0]))
+        found[path.stem] = [(part[:, 1], part[:, 2:5]) for part in parts]
+    return found

@@ -20,7 +20,7 @@ WIDEST = 0.22  # No loop's typical member is farther from its mean.
 _WIDTHS = (0.36, 0.2, 0.1)  # Of families. What is left at one is tried at the next.
 _FINEST = 0.1  # No two loops are nearer, unless they are almost straight.
 _STRAIGHT = 0.025
-_STEADY = 0.07  # Almost straight motions are a loop only if they are this near their mean.
+_STEADY = 0.07  # Almost straight motions need more evidence if they lie farther from their mean.
 _REACH = 3.0  # A loop takes in shapes up to this many times its typical member's distance.
 _EXAMINED = 150  # Members of one family that are all compared with each other.
 # Random shapes grow in number at least with this power of the distance.
@@ -151,8 +151,10 @@ def _stands_out(members: Array, strays: Array, bend: float) -> bool:
     """Whether so many could not lie so near their mean by chance, with so few just beyond."""
     count = len(members)
     radius = float(np.sort(members)[int(np.ceil(0.85 * count)) - 1]) * count / (count - 1)
-    if radius > max(_STEADY, 0.7 * bend):  # All that they share is that they go somewhere.
-        return False
+    if radius > _STEADY and np.median(members) > 0.5 * bend:
+        # All that they share is that they go somewhere, as random motions often do.
+        alone = np.count_nonzero(strays < 3 * radius) <= count // 10
+        return bool(alone and count > MIN_REPEATS and members.max() < 2 * _STEADY)
     for ratio in (1.5, 2.0, 3.0):
         near = int(np.count_nonzero(strays < ratio * radius))
         chance = bdtrc(count - 2, count - 1 + near, ratio**-_DIMENSION)

@@ -1,9 +1,9 @@
-"""Cuts a whole flight into its laps or, where it has none, its stretches between rests."""
+"""Cuts an episode into its laps or, where it has none, its stretches between rests."""
 
 import math
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, median_filter
+from numpy.typing import NDArray
 
 from clc_ros.core.episode import Track
 from clc_ros.core.schema import Array
@@ -14,17 +14,37 @@ _STEPS_PER_EXTENT = 200
 _SMALLEST_MOTION = 0.15  # m
 _LOOK_AHEAD = 6000  # steps
 _HEIGHT_WEIGHT = 0.4  # So that a gentle climb does not keep a lap from closing.
-_REST = 5.0  # s
+_REST = 2.5  # s
+_LOWEST_FLIGHT = 0.25  # m
+_SMALLEST_STRETCH = 0.03  # m or rad
 _ALIKE = 0.1  # A distance between shapes.
 
 
-def segment(flight: Track) -> list[Track]:
-    """Laps come back exactly closed."""
+def segment(flight: Track, whole: bool = False) -> list[Track]:
+    """Of a drone. Laps come back exactly closed. One `whole` motion is cut only into laps."""
     if len(flight.times) < 10:
         return []
     path = _thinned(flight)
     laps = _laps(path)
-    return _stretches(path) if _by_chance(laps, path) else laps
+    partly = whole and sum(lap.length for lap in laps) < 0.6 * path.length
+    return _stretches(path, whole) if partly or _by_chance(laps, path) else laps
+
+
+def between_rests(track: Track, whole: bool = False) -> list[Track]:
+    """Of any columns. One `whole` motion only loses the rests at its ends."""
+    if len(track.times) < 2:
+        return []
+    track = paths.despiked(track)
+    path = paths.denoised(track, paths.extent(track.positions) / _STEPS_PER_EXTENT)
+    cuts = _cut_at_rests(path, whole)
+    # The first sample of a stretch is where it rested, at the time that it came to rest.
+    cuts[1:] = [np.append(each[0] - 1, each) for each in cuts[1:]]
+    stretches = [Track(path.times[each], path.positions[each]) for each in cuts if len(each) > 2]
+    for each in stretches:
+        each.times[0] = max(each.times[0], 3 * each.times[1] - 2 * each.times[2])
+    largest = max((paths.extent(each.positions) for each in stretches), default=0.0)
+    least = max(_SMALLEST_STRETCH, 0.1 * largest)
+    return [each for each in stretches if paths.extent(each.positions) >= least]
 
 
 def _by_chance(laps: list[Track], path: Track) -> bool:
@@ -37,22 +57,10 @@ def _by_chance(laps: list[Track], path: Track) -> bool:
 
 def _thinned(flight: Track) -> Track:
     """Samples a fixed distance apart, so that hovering and noise add no length."""
-    positions = median_filter(flight.positions, size=(3, 1), mode="nearest")
-    noise = float(np.median(np.linalg.norm(np.diff(flight.positions, 4, axis=0), axis=1))) / 8.4
-    extent = paths.extent(positions)
-    # Smooth over as many samples as it takes to travel a few times the noise.
-    lag = max(1, len(positions) // 200)
-    travel = np.quantile(np.linalg.norm(positions[lag:] - positions[:-lag], axis=1), 0.75) / lag
-    width = float(np.clip(2 * noise / max(travel, 1e-12), 0.5, 25))
-    positions = gaussian_filter1d(positions, width, axis=0, mode="nearest")
-    step = max(extent / _STEPS_PER_EXTENT, 2 * noise, 1e-3)
-
-    rows = positions.tolist()
-    kept = [0]
-    for index, row in enumerate(rows):
-        if math.dist(row, rows[kept[-1]]) >= step:
-            kept.append(index)
-    sparse = Track(flight.times[kept], positions[kept])
+    flight = paths.despiked(flight)
+    step = max(paths.extent(flight.positions) / _STEPS_PER_EXTENT, 1e-3)
+    sparse = paths.denoised(flight, step)
+    step = max(step, 2 * paths.noise(flight.positions))
     return paths.evenly_spaced(sparse, int(min(sparse.length / step, 200_000)) + 1)
 
 
@@ -91,27 +99,34 @@ def _lap_end(points: Array, start: int) -> int | None:
     return None
 
 
-def _stretches(path: Track) -> list[Track]:
-    cuts = np.flatnonzero(np.diff(path.times) > _REST / 2) + 1  # A rest may straddle a sample.
+def _stretches(path: Track, whole: bool) -> list[Track]:
     stretches = []
-    for indices in np.split(np.arange(len(path.times)), cuts):
-        flat = path.positions[indices, :2]
-        extent = paths.extent(flat)
-        if extent < _SMALLEST_MOTION:
+    for indices in _cut_at_rests(path, whole):
+        points = path.positions[indices]
+        if (extent := paths.extent(points[:, :2])) < _SMALLEST_MOTION:
             continue
-        # Take-off and landing go nowhere.
         column = max(0.05 * extent, min(_SMALLEST_MOTION, 0.2 * extent))
-        left = np.linalg.norm(flat - flat[0], axis=1) > column
-        underway = np.linalg.norm(flat - flat[-1], axis=1) > column
-        indices = indices[left.argmax() : len(indices) - underway[::-1].argmax()]
+        indices = indices[_climb(points, column) : len(indices) - _climb(points[::-1], column)]
         if len(indices) >= 10:
             stretch = Track(path.times[indices], path.positions[indices])
-            gap = math.dist(stretch.positions[0, :2], stretch.positions[-1, :2])
-            level = abs(stretch.positions[0, 2] - stretch.positions[-1, 2]) * _HEIGHT_WEIGHT
+            gap = (stretch.positions[-1] - stretch.positions[0]) * [1.0, 1.0, _HEIGHT_WEIGHT]
             stretches.append(
-                _closed(stretch) if math.hypot(gap, level) < CLOSED_GAP * extent else stretch
+                _closed(stretch) if math.hypot(*gap) < CLOSED_GAP * extent else stretch
             )
     return stretches
+
+
+def _climb(points: Array, column: float) -> int:
+    """How many samples at the beginning are a take-off, which goes nowhere."""
+    inside = int((paths.lengths(points[:, :2] - points[0, :2]) > column).argmax())
+    return inside if np.ptp(points[: inside + 1, 2]) > max(_LOWEST_FLIGHT, 1.5 * column) else 0
+
+
+def _cut_at_rests(path: Track, whole: bool) -> list[NDArray[np.intp]]:
+    """Of a thinned path, in which a rest is a long time between two samples."""
+    steps = np.diff(path.times)
+    rest = math.inf if whole or not len(steps) else max(_REST, 10 * float(np.median(steps)))
+    return np.split(np.arange(len(path.times)), np.flatnonzero(steps > rest) + 1)
 
 
 def _closed(lap: Track) -> Track:

@@ -9,10 +9,11 @@ import numpy as np
 
 from clc_ros.core.card import Card, Provenance, Role, Variable
 from clc_ros.core.episode import Episode, TaskRecord, Track
-from clc_ros.core.task import Value
+from clc_ros.core.task import Task, Value
 from clc_ros.core.task_type import START
 from clc_ros.planning.robots import Rules, space_of
 from clc_ros.skills.candidate import Candidate, Case, Found, split
+from clc_ros.skills.detect.loops import MIN_REPEATS
 from clc_ros.skills.routes import fit_routes, shows_a_route
 
 MIN_EPISODES = 8
@@ -24,6 +25,7 @@ class TaskLoop:
     """Clean runs that the interpreter planned for one task type in one world."""
 
     runs: dict[int, tuple[TaskRecord, Track]]
+    mark: str | None = None  # A user has put them together, whatever planned them.
 
     @property
     def latest(self) -> TaskRecord:
@@ -31,18 +33,37 @@ class TaskLoop:
 
     @property
     def name(self) -> str:
-        return _name(self.latest.task.name, self.latest.task.world.name)
+        return self.mark or _name(self.latest.task.name, self.latest.task.world.name)
 
 
 def find(episodes: list[Episode], cards: list[Card], rules: Rules) -> Iterator[Found]:
     """A loop that one of the `cards` closes keeps that card's name."""
+    marked = marks(episodes)
+    cards = [card for card in cards if card.name not in marked]
     names = {(c.task_type, c.world): c.name for c in cards if c.provenance.fitted_on}
     names |= {
         (c.task_type, c.world): c.name for c in cards if c.name == _name(c.task_type, c.world)
     }
     for loop in find_task_loops(episodes):
-        name = names.get((loop.latest.task.name, loop.latest.task.world.name), loop.name)
-        yield Found(name, sorted(loop.runs), [], MIN_EPISODES, partial(synthesize, loop, rules))
+        name = loop.mark or names.get(
+            (loop.latest.task.name, loop.latest.task.world.name), loop.name
+        )
+        needed = MIN_REPEATS if loop.mark else MIN_EPISODES
+        yield Found(name, sorted(loop.runs), [], needed, partial(synthesize, loop, rules))
+
+
+def marks(episodes: list[Episode]) -> set[str]:
+    """The marks whose episodes are all runs of one task type in one world."""
+    work: dict[str, set[tuple[str, str] | None]] = defaultdict(set)
+    for episode in episodes:
+        if episode.mark:
+            task = (
+                episode.record.task
+                if episode.record and episode.record.mode != "external"
+                else None
+            )
+            work[episode.mark].add((task.name, task.world.name) if task else None)
+    return {mark for mark, kinds in work.items() if len(kinds) == 1 and None not in kinds}
 
 
 def _name(task_type: str, world: str | None) -> str:
@@ -51,11 +72,14 @@ def _name(task_type: str, world: str | None) -> str:
 
 def find_task_loops(episodes: list[Episode]) -> list[TaskLoop]:
     """Runs of a definition that has since been changed are left out."""
-    groups: dict[tuple[str, str], list[tuple[int, TaskRecord, Track]]] = defaultdict(list)
+    groups: dict[tuple[str | None, str, str], list[tuple[int, TaskRecord, Track]]]
+    groups, marked = defaultdict(list), marks(episodes)
     for episode in episodes:
         record = episode.record
-        if record and record.mode == "interpreter" and _is_clean(record, episode.track):
-            groups[record.task.name, record.task.world.name].append(
+        if record is None or not _is_clean(record, episode.track):
+            continue
+        if episode.mark in marked if episode.mark else record.mode == "interpreter":
+            groups[episode.mark, record.task.name, record.task.world.name].append(
                 (episode.id, record, episode.track)
             )
     return [
@@ -64,9 +88,10 @@ def find_task_loops(episodes: list[Episode]) -> list[TaskLoop]:
                 id_: (record, track)
                 for id_, record, track in runs
                 if record.task.definition == runs[-1][1].task.definition
-            }
+            },
+            mark,
         )
-        for runs in groups.values()
+        for (mark, _, _), runs in groups.items()
     ]
 
 
@@ -82,22 +107,19 @@ def synthesize(loop: TaskLoop, rules: Rules) -> Candidate:
     task = loop.latest.task
     tasks = [record.task for record, _ in loop.runs.values()]
     parameters = {
-        name: _parameter([each.arguments[name] for each in tasks], argument.unit)
+        name: variable_of([each.arguments[name] for each in tasks], argument.unit)
         for name, argument in task.definition.arguments.items()
     }
     space = space_of(rules)
-    speeds = np.max([[move.speed for move in space.expand(each)] for each in tasks], axis=0)
-    starts, slack = np.array([each.start for each in tasks]), np.array(rules.tracking.start_slack)
-    parameters[START] = Variable(
-        role="precondition",
-        low=(starts.min(axis=0) - slack).round(2).tolist(),
-        high=(starts.max(axis=0) + slack).round(2).tolist(),
-        unit=rules.tracking.unit,
-    )
+    moves = {id_: space.expand(loop.runs[id_][0].task) for id_ in fitted[-_MOST_FITTED:]}
+    speeds = np.max([[move.speed for move in each] for each in moves.values()], axis=0)
+    parameters[START] = start_range(tasks, rules)
     routes = []
     for index, speed in enumerate(speeds):
         demos = [
-            (loop.runs[id_][0].moves[index], loop.runs[id_][1]) for id_ in fitted[-_MOST_FITTED:]
+            (loop.runs[id_][0].moves[index], loop.runs[id_][1])
+            for id_, own in moves.items()
+            if own[index].laps == 1
         ]
         routes.append(fit_routes([each for each in demos if shows_a_route(each[0])], speed, rules))
     card = Card(
@@ -118,7 +140,17 @@ def synthesize(loop: TaskLoop, rules: Rules) -> Candidate:
     return Candidate(card, cases(held_out), cases(fitted[-_MOST_FITTED:]))
 
 
-def _parameter(values: list[Value], unit: str) -> Variable:
+def start_range(tasks: list[Task], rules: Rules) -> Variable:
+    starts, slack = np.array([each.start for each in tasks]), np.array(rules.tracking.start_slack)
+    return Variable(
+        role="precondition",
+        low=(starts.min(axis=0) - slack).round(2).tolist(),
+        high=(starts.max(axis=0) + slack).round(2).tolist(),
+        unit=rules.tracking.unit,
+    )
+
+
+def variable_of(values: list[Value], unit: str) -> Variable:
     role: Role = "parameter" if len(set(values)) > 1 else "precondition"
     if isinstance(values[0], str):
         return Variable(role=role, places=sorted(map(str, set(values))))
