@@ -41,7 +41,6 @@ class Caretaker:
         self._tended: tuple[int, ...] = ()
         self._tried: dict[str, float] = {}  # When each version was verified in vain.
         self.loops: list[str] = []  # What the learner last said of each.
-        self._trace.join_run()
 
     @property
     def waiting(self) -> bool:
@@ -50,6 +49,7 @@ class Caretaker:
 
     def watch(self) -> list[str]:
         """Demotes each skill whose latest run shows drift. It is quick, so it need not be idle."""
+        self._trace.join_run()
         names, news = set(), []
         for episode in self._store.episodes(self._heard):
             self._heard = episode.id
