@@ -12,6 +12,7 @@ from clc_ros.execution.follower import Follower, at_most
 
 _TOUCHDOWN_SPEED = 0.35  # m/s
 _TOUCHDOWN_TIME = 0.4  # s
+_CREEP = 0.03  # m/s
 _ON_COURSE = 0.15  # rad
 _OVERHEAD = 1.0  # m from a point, within which it has no direction
 
@@ -44,7 +45,9 @@ class Pilot(Follower):
         elif move.still:
             velocity = velocity * (state.position[2] > rules.fence.min[2])
         self.done = self.done and self._faces_its_way(state)
-        return Command(velocity, self._yaw_rate(state, ahead), move.phase)
+        # One that only sees ahead must also look where it creeps, and where it is held back from.
+        course = ahead if rules.sees_sideways or self.error < self._tracking.leash[0] else velocity
+        return Command(velocity, self._yaw_rate(state, course), move.phase)
 
     def _faces_its_way(self, state: State) -> bool:
         heading = self.move.heading
@@ -59,7 +62,8 @@ class Pilot(Follower):
     def _yaw_rate(self, state: State, velocity: Array) -> float:
         heading = self.move.heading
         if isinstance(heading, str):
-            if heading == "keep" or math.hypot(velocity[0], velocity[1]) < self._tracking.at_rest:
+            least = self._tracking.at_rest if self._rules.sees_sideways else _CREEP
+            if heading == "keep" or math.hypot(velocity[0], velocity[1]) < least:
                 return 0.0
             heading = math.atan2(velocity[1], velocity[0])
         elif isinstance(heading, np.ndarray):
