@@ -2,8 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 import numpy as np
@@ -72,20 +71,24 @@ class _Job:
         late = not self.seconds_left()
         raise PlanningError(f"{move.label} found no path by the deadline" if late else objection)
 
-    @cached_property
-    def _wary_world(self) -> World:
-        regions = {f"avoid {index}": each for index, each in enumerate(self.avoid)}
-        fields = {name: getattr(self.world, name) for name in World.model_fields}
-        fields["shapes"] = self.world.shapes | regions  # Which may be more than a map takes.
-        return World.model_construct(**fields)
-
     def _candidates(self, move: Move) -> Iterator[Array]:
         if move.kind not in ("transit", "joints"):
             yield np.array([move.start, move.goal]) if move.via is None else move.via
             return
         if self.avoid:
-            yield from self._routes(move, self.space.terrain(move, self._wary_world))
+            yield from self._wary_routes(move)
         yield from self._routes(move, self.space.terrain(move, self.world))
+
+    def _wary_routes(self, move: Move) -> Iterator[Array]:
+        """Advice must never cost the plan, so it gets only a third of the time that is left."""
+        regions = {f"avoid {index}": each for index, each in enumerate(self.avoid)}
+        fields = {name: getattr(self.world, name) for name in World.model_fields}
+        fields["shapes"] = self.world.shapes | regions  # Which may be more than a map takes.
+        terrain = self.space.terrain(move, World.model_construct(**fields))
+        if terrain.room(move.goal[None])[0] > 0:
+            kept = 2 / 3 * self.seconds_left()
+            brief = replace(self, seconds_left=lambda: max(self.seconds_left() - kept, 0.0))
+            yield from brief._routes(move, terrain)
 
     def _routes(self, move: Move, terrain: Terrain) -> Iterator[Array]:
         """Ever tighter paths: first with room to spare at full speed, last with room to creep."""
