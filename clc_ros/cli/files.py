@@ -102,9 +102,11 @@ def _envelope(file: Path) -> tuple[dict[str, Any], list[str]]:
     from clc_ros.ratchet.settings import RatchetSettings
     from clc_ros.recorder.settings import RecorderSettings
     from clc_ros.reflex.robots import load_envelope
+    from clc_ros.routing.settings import RouterSettings
 
     envelope = load_envelope(file)
     read_parameters(RecorderSettings, "recorder", file)
     Policy.from_yaml(file)
+    RouterSettings.from_yaml(file)
     RatchetSettings.from_yaml(file)
     return envelope.model_dump(), envelope.describe()
