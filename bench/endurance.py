@@ -82,7 +82,9 @@ def random_task(rng):
         "height": round(rng.uniform(2.0, 4.5), 2),
         "pad": rng.choice(["pad_west", "home", "pad_east"]),
     }
-    if rng.random() < 0.2:
+    if rng.random() < 0.1:
+        return {"type": "takeoff", "arguments": {"height": rng.uniform(1.5, 6)}}
+    if rng.random() < 0.1:  # Refused, unless it is in the air.
         return {"type": "goto", "arguments": {"to": rng.uniform([-8, -8, 2], [8, 8, 6]).tolist()}}
     return {"type": "inspect", "arguments": arguments}
 

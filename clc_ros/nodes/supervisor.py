@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import Self
 
-from clc_ros.core import shared_memory
+from clc_ros.core import interrupts, shared_memory
 from clc_ros.nodes.stack import LINGER, RESTART_DELAY, Process
 
 _GRACE = 8.0  # s from the request to end until the kill
@@ -73,6 +73,7 @@ class Supervisor:
                     del ended_at[node]
                     self._start(node)
 
+    @interrupts.deferred()
     def _start(self, node: str) -> None:
         process, prctl = self._processes[node], ctypes.CDLL(None).prctl
         self._children[node] = subprocess.Popen(
