@@ -51,14 +51,18 @@ def solved(shop: Workshop) -> list[Case]:
 
 def weigh(shop: Workshop, proposal: Proposal, targets: Sequence[Case]) -> Change:
     """Keeps it, or leaves the stack as it was. `targets` are the cases that it is to improve."""
-    before = _scores(shop, shop.stack, targets)
+    # A contact that is being diagnosed was there before, and must not bar every change for ever.
+    frontier = {each.name for suite, _ in shop.standings("frontier") for each in suite.scenarios}
+    struck = (each.case for each in shop.run("Gate", targets) if each.critical())
+    known = {case for case in struck if case.scenario not in frontier}
+    before = _scores(shop, shop.stack, targets, known)
     held = {
         name: min(found, its.locked)
         if (its := shop.state.suites.get(name)) and its.locked
         else found
         for name, found in before.regression.items()
     }
-    after = _scores(shop, shop.tried(proposal.edit), targets)
+    after = _scores(shop, shop.tried(proposal.edit), targets, known)
     kept, reason = rules.judge(
         rules.Scores(before.frontier, held, before.critical),
         after,
@@ -72,14 +76,14 @@ def weigh(shop: Workshop, proposal: Proposal, targets: Sequence[Case]) -> Change
     return proposal.judged(kept, reason)
 
 
-def _scores(shop: Workshop, stack: Stack, targets: Sequence[Case]) -> rules.Scores:
+def _scores(
+    shop: Workshop, stack: Stack, targets: Sequence[Case], known: set[Case]
+) -> rules.Scores:
     run = partial(shop.run, "Gate", stack=stack)
     frontier = run(targets)
     locked = {its.name: run(cases_of(suite, its)) for suite, its in shop.standings("regression")}
     locked |= {"escrow": run(solved(shop))} if solved(shop) else {}
     safety = {name for name, its in shop.state.suites.items() if its.safety}
-    # A contact that escrow replays was there before, and must not bar every change for ever.
-    known = [each.case for each in shop.state.escrow if each.severity == "critical"]
     critical = sum(each.critical() for each in frontier if each.case not in known) + sum(
         each.critical(name in safety) for name, results in locked.items() for each in results
     )

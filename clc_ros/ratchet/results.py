@@ -84,8 +84,11 @@ class Result(Model):
 
 
 def score(results: Iterable[Result]) -> float:
-    """The share that passed, of those that apply to this robot."""
-    marks = [each.passed for each in results if each.verdict != "skipped"]
+    """The share that passed. Runs that were no real test count where they are a scenario's most."""
+    marks = []
+    for runs in by_scenario(results).values():
+        real = [each for each in runs if each.verdict != "inconclusive"]
+        marks += [each.passed for each in (real if 2 * len(real) >= len(runs) else runs)]
     return round(fmean(marks), 6) if marks else 0.0
 
 

@@ -91,8 +91,9 @@ def _play(run: Run) -> Result:
     found = _of_tasks(outcome, rig, case) if rig else {}
     if not outcome.ok:
         found |= _why(outcome, rig)
+    verdict = "failed" if found.get("cause") and not found.get("flaw") else outcome.verdict
     cpu_s = round(time.process_time() - began, 3)
-    return Result(case=case, verdict=outcome.verdict, drawn=outcome.drawn, cpu_s=cpu_s, **found)
+    return Result(case=case, verdict=verdict, drawn=outcome.drawn, cpu_s=cpu_s, **found)
 
 
 def _of_tasks(outcome: Outcome, rig: TaskRig, case: Case) -> dict[str, Any]:
@@ -127,6 +128,8 @@ def _why(outcome: Outcome, rig: TaskRig | None) -> dict[str, str]:
         cause = _WITHOUT_MOTION.get(record.mode) or (record.fault and record.fault.cause)
         flaw = _impossible(record, rig.router.rules)
         return {"cause": cause or "task_failed", "detail": record.failure, "flaw": flaw}
+    if rig and rig.measure()["busy"] and any(each.kind == "when" for each in broken):
+        return {"cause": "too_slow", "detail": outcome.reason}
     if outcome.verdict != "failed":
         return {"cause": "no_real_test", "detail": outcome.reason, "flaw": outcome.reason}
     measure = next(each for each in broken if each.kind != "proves").condition.split()[0]

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from clc_ros.ratchet import results, steps
-from clc_ros.ratchet.records import Cluster
+from clc_ros.ratchet.records import Case, Cluster
 from clc_ros.ratchet.settings import REMEDIES, RatchetSettings
 
 LEARNABLE = steps.Facts(learnable=True, can_bridge=True)
@@ -56,3 +56,12 @@ def test_overlap_counts_only_tasks_that_training_nearly_repeats():
 
     tested = [task(0.01), task(5.0), task(10.0, "goto field"), task(10.0, start=1.0)]
     assert results.overlap(tested, [task(0.0), task(10.0)]) == 0.25
+
+
+def test_runs_that_were_no_real_test_are_excused_only_while_they_are_few():
+    def score(*verdicts):
+        case = Case(scenario="stop", stream="gate", seed=0)
+        return results.score(results.Result(case=case, verdict=each) for each in verdicts)
+
+    assert score("passed", "inconclusive", "skipped") == 1
+    assert score("passed", "inconclusive", "inconclusive", "inconclusive") == 0.25
