@@ -75,7 +75,7 @@ def _calibrate(shop: Workshop, tables: Sequence[Path], runs: int) -> None:
     cases = [calibration.left_out(tables, state.calibrations + i) for i in range(runs)]
     errors = shop.runner.workers.map(calibration.error, cases)
     found = {each.name: error for each, error in zip(cases, errors, strict=True)}
-    state.calibrated = dict(list((state.calibrated | found).items())[-1000:]) if tables else {}
+    state.calibrated = dict(list((state.calibrated | found).items())[-1000:])
     state.calibrations += runs
     if state.calibrated:
         state.suites["calibration"] = calibration.standing(state.calibrated, threshold)

@@ -18,6 +18,9 @@ _LIVE = 100  # The newest tasks, which the live suite scores.
 _KEPT = 50  # scenarios
 _LASTS = 2.0  # s, of a hazard that is staged
 _AN_OBSTACLE = ("obstacle", "near_collision", "unexpected_obstacle", "map_mismatch")
+_STOP = "speed * (vehicle.response_time + vehicle.command_delay + speed / 2 / vehicle.braking)"
+# The radius of a staged obstacle, and the room that the robot and its stop take.
+_BALLS = {"drone": ("1", f"radius + {_STOP}"), "arm": ("0.05 * reach", "0.1 * reach + speed / 4")}
 _A_SILENCE = ("sensor_stale", "sensor_blind", "sensor_dropout")
 # No task outlives these, so a shipped scenario stands in for it.
 _FINAL = {
@@ -117,7 +120,8 @@ def _script(record: TaskRecord, incident: Incident, robot: str) -> dict[str, Any
     steps: list[dict[str, Any]] = [{"task": order}]
     if hazard := _hazard(incident, robot):
         begins, ends = hazard
-        steps.append({"when": f"elapsed >= {incident.t - record.began:.2f}", **begins})
+        moving = ["speed >= 0.01"] * ("shapes" in begins)
+        steps.append({"when": [f"elapsed >= {incident.t - record.began:.2f}", *moving], **begins})
         steps.append({"when": f"elapsed >= {_LASTS}", **ends})
     return {
         "robot": robot,
@@ -136,10 +140,11 @@ def _hazard(incident: Incident, robot: str) -> tuple[dict[str, Any], dict[str, A
     if cause == "person" and robot == "arm":
         spot = [f"{axis} * (1 + 0.6 * reach / max(hypot(x, y), 0.01))" for axis in "xy"]
         return {"people": {"visitor": spot}}, {"people": {"visitor": None}}
-    clearance = incident.details.get("evidence", {}).get("clearance")
-    if cause not in _AN_OBSTACLE or clearance is None:
+    if cause not in _AN_OBSTACLE:
         return None
-    size, body = ("1", "radius") if robot == "drone" else ("0.05 * reach", "0.1 * reach")
-    away = f"({max(clearance, 0.0):.3f} + margin + {body} + {size}) / max(speed, 0.0001)"
+    # The reflex counts its clearance from the margin, and from where it would come to rest.
+    clearance = incident.details.get("evidence", {}).get("reflex", {}).get("clearance") or 0.0
+    size, body = _BALLS[robot]
+    away = f"({max(clearance, 0.0):.3f} + margin + {body} + {size}) / speed"
     ball = {"type": "sphere", "center": [f"{x} + v{x} * {away}" for x in "xyz"], "radius": size}
     return {"shapes": {"obstacle": ball}}, {"shapes": {"obstacle": None}}

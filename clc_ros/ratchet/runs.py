@@ -1,9 +1,7 @@
 """One case on one version of the stack. It depends on nothing else, so it may run anywhere."""
 
-import multiprocessing
 import os
 import time
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -39,13 +37,6 @@ class Run:
     engine: str = "embedded"
 
 
-def play(run: Run) -> Result:
-    if run.engine == "embedded":
-        return _play(run)
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _quiet) as pool:
-        return pool.submit(_play, run).result()  # There can be one Gazebo in a process.
-
-
 def subject_for(stack: Stack, scenario: Scenario, engine: str, turned: bool = False) -> Any:
     plain = _plain(stack.envelope_json, stack.vehicle_json, engine)
     if scenario.script.orders:
@@ -74,12 +65,14 @@ class _HeldToMargin:
         return replace(stage, scales={**stage.scales, "margin": margin})
 
 
-def _quiet() -> None:
+def play_alone(run: Run) -> Result:
+    """In a process of its own, since one can hold only one Gazebo."""
     os.environ.pop("GZ_PARTITION", None)  # Runs side by side must not hear each other.
     os.dup2(2, 1)
+    return play(run)
 
 
-def _play(run: Run) -> Result:
+def play(run: Run) -> Result:
     began, case = time.process_time(), run.case
     subject = subject_for(run.stack, run.scenario, run.engine, case.stream == "mutated")
     try:
@@ -97,7 +90,8 @@ def _play(run: Run) -> Result:
 
 
 def _of_tasks(outcome: Outcome, rig: TaskRig, case: Case) -> dict[str, Any]:
-    last, records = {name: values[-1] for name, values in outcome.trace.items()}, rig.records
+    last = {name: values[-1] for name, values in outcome.trace.items()}
+    records = rig.records + rig.unfinished
     metrics = {
         "seconds": last["t"],
         "path_m": last["path"],

@@ -55,6 +55,12 @@ class TaskRig(Rig):
     def records(self) -> list[TaskRecord]:
         return [record for job in self._jobs for record in job.records]
 
+    @property
+    def unfinished(self) -> list[TaskRecord]:
+        """What was decided for a task that a contact, or the end of the run, has cut short."""
+        runs = (job.run for job in self._jobs if job.run and not job.finished)
+        return [run.decision.record(None, 0.0, 0.0) for run in runs]
+
     def track(self, record: TaskRecord) -> Track:
         """As the robot sensed it."""
         rows = [row for row in self._states if record.began - 0.1 <= row[0] <= record.ended + 0.1]

@@ -1,10 +1,13 @@
 """Whole cycles in the sandbox, on scenarios that last a moment."""
 
+import shutil
+
 import pytest
 from support.ratchet import Bench
 
 from clc_ros.core.errors import UnavailableError
 from clc_ros.core.incident import Event
+from clc_ros.ratchet import field, residuals
 from clc_ros.ratchet.lock import only_ratchet
 from clc_ros.ratchet.status import status
 from clc_ros.store import Store
@@ -135,3 +138,14 @@ def test_calibration_scores_each_table_by_a_demonstration_that_is_left_out(bench
 def test_a_second_ratchet_on_one_store_is_refused(tmp_path):
     with only_ratchet(tmp_path), pytest.raises(UnavailableError), only_ratchet(tmp_path):
         pass
+
+
+def test_the_demos_obstacle_is_staged_again_in_its_task(story, tmp_path):
+    with Store(shutil.copytree(story["store"], tmp_path / "store")) as store:
+        shop = Bench(tmp_path, store).workshop()
+        residuals.take_incidents(shop)
+        (case,) = (each.case for each in shop.state.escrow if each.type == "obstacle")
+        (result,) = shop.run("", [case])
+        assert (result.verdict, result.loop) == ("passed", "inspect site")
+        assert result.metrics["interventions"] >= 1
+        assert field.live(store, 0.9).subgroups == {"inspect": 1}

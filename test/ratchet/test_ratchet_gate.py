@@ -5,6 +5,7 @@ import time
 from functools import partial
 
 import pytest
+import yaml
 from support.command import clc, clc_json
 from support.ratchet import Bench, forged
 
@@ -99,3 +100,15 @@ def test_an_envelope_that_claims_too_much_is_tried_on_the_robot_as_it_was_built(
         assert judge_only(bench.workshop())["suites"][0]["critical_failures"] == 1
         bench.configure(obstacles={"timeout": 0.4})
         assert judge_only(bench.workshop())["ok"]
+
+
+def test_a_skill_that_leads_to_a_contact_is_retired_though_no_score_rises(bench):
+    script = yaml.safe_load((SHIPPED / "drone" / "dash.yaml").read_text())
+    script |= {"tasks": str(SHIPPED / "drone_tasks.yaml"), "draw": {}}
+    script |= {"let": {"away": "0.75 * span", "aside": 0}}
+    ball = {"type": "sphere", "center": ["x + radius", "y", "z"], "radius": "radius"}
+    script["steps"].insert(1, {"when": "speed > 0.5", "shapes": {"ball": ball}})
+    bench.suites(mine={"scenarios": bench.write("struck", **script), "held_out": 1})
+    changes = bench.run()["history"][-1]["changes"]
+    assert (changes[-1]["step"], changes[-1]["verdict"]) == ("withdraw", "kept")
+    assert [card.state for card in bench.store.cards()] == ["retired"]
