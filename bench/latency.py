@@ -2,12 +2,14 @@
 
 All are timed by this process, from before it publishes until it has taken the answer. It waits
 without an executor, whose own overhead is as large as what is measured. In the second round a
-Python thread spins inside the reflex's node, and the input is a scan with a hazard in it.
+Python thread spins inside the reflex's node, and the input is a scan with a hazard in it. In the
+third, the skill library verifies a card all the while.
 """
 
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 
@@ -20,10 +22,14 @@ from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import deserialize_message, serialize_message
 from sensor_msgs.msg import PointCloud2
+from support.cards import hop
 from support.command import CLC
 from support.ros_robot import cloud
 
 from clc_ros.core import paths
+from clc_ros.core.policy import Policy
+from clc_ros.skills.registry import Registry
+from clc_ros.store import Store
 
 SAMPLES = 3000
 RCLPY_RELAY = """
@@ -141,4 +147,14 @@ with (
     rows += race(
         {"Reflex with a busy Python thread, hazard": reflex.hazard, "Bare rcl relay": relay.command}
     )
+with tempfile.TemporaryDirectory() as store:
+    endless = hop(definition={"steps": [{"wait": {"seconds": 3000}}]}, variables={}, routes=[[]])
+    Registry(Store(store), Policy()).enter(endless)
+    library = ["node", "skill_library", "--store", store, "--ros-args"]
+    with (
+        contender("e", *CLC, *library, "--params-file", paths.DRONE_CONFIG),
+        contender("f", *CLC, *REFLEX) as reflex,
+    ):
+        time.sleep(10)  # Until the library has begun to verify.
+        rows += race({"Reflex while a skill is verified, command": reflex.command})
 table(["", "Median", "p99", "Lost"], rows)

@@ -9,11 +9,13 @@ from support.point_mass import envelope
 
 from clc_ros.core import yaml_file
 from clc_ros.core.parameters import read_parameters
+from clc_ros.core.policy import Policy
 from clc_ros.core.profile import Profile
 from clc_ros.core.task_type import TaskTypes
 from clc_ros.core.world import World
 from clc_ros.events.rules import BUILT_IN
 from clc_ros.recorder.settings import RecorderSettings
+from clc_ros.skills.sheet import card_of
 
 ROOT = Path(__file__).parent.parent
 
@@ -47,6 +49,13 @@ def test_the_recorders_examples_are_valid(page, tmp_path):
     (tmp_path / "my.yaml").write_text(*blocks(page, "yaml"))
     settings = read_parameters(RecorderSettings, "recorder", tmp_path / "my.yaml")
     assert set(settings.model_dump(exclude_defaults=True)) in ({"topics", "exclude"}, {"rules"})
+
+
+def test_the_librarys_examples_are_a_card_and_the_default_policy(tmp_path):
+    card, policy = blocks("library.md", "yaml")
+    assert card_of(yaml_file.parse(card, "library.md"), {}, None).name == "ring"
+    (tmp_path / "my.yaml").write_text(policy)
+    assert Policy.from_yaml(tmp_path / "my.yaml") == Policy()
 
 
 def test_each_built_in_rule_is_described_with_its_numbers():

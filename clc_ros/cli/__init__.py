@@ -1,5 +1,6 @@
 """The `clc` command. Each command imports what it needs only when it runs."""
 
+import io
 import signal
 import sys
 
@@ -52,6 +53,8 @@ def _check_words(words: list[str]) -> None:
 def main() -> None:
     """Exits with 2 for bad input, and with 1 for any other failure."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A locale may lack a name's letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _check_words(sys.argv[1:])
         app(prog_name="clc")

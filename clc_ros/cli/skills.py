@@ -151,7 +151,7 @@ def export(name: SkillArgument, output: OutputOption = None, store: StoreOption 
     if output:
         write(output, text)
     else:
-        print(text, end="")
+        typer.echo(text.encode(), nl=False)  # UTF-8, whatever the locale.
 
 
 @skills.command("import")

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field, StringConstraints, TypeAdapter, ValidationError
+from pydantic import Field, StringConstraints, TypeAdapter, ValidationError, model_validator
 
 from clc_ros.core import yaml_file
 from clc_ros.core.card import Card, Monitoring, Provenance, Route, Variable
@@ -58,6 +58,13 @@ class Sheet(Model):
     version: int | None = None
     state: str | None = None
     grade: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_keys(cls, values: Any) -> Any:
+        if not isinstance(values, dict):
+            return values
+        return {k: v for k, v in values.items() if v is not None or k not in cls.model_fields}
 
 
 def read_card(path: Path, task_types: Mapping[str, TaskType], find: Find, name: str = "") -> Card:
