@@ -64,7 +64,8 @@ def teach(
         cutter = teaching.Cutter(teaching.STILL["arm" if joints else "drone"], pause)
         for track in _demonstrations(listener.positions(envelope), cutter):
             with opened.transaction():
-                opened.add_episode(track, None, f"teach:{name}", joints or XYZ, mark=name)
+                if not opened.add_episode(track, None, f"teach:{name}", joints or XYZ, mark=name):
+                    continue  # A recording is being played again.
                 taken[id_ := opened.episode_count()] = track
             typer.echo(
                 f"Demonstration {len(taken)}: episode {id_}, {track.duration:.1f} s", err=True

@@ -65,6 +65,8 @@ def merged(card: Card, other: Card) -> Card:
         for ours, more in zip(card.routes, other.routes, strict=True)
     ]
     fields = {"variables": variables, "routes": routes, "pace": min(card.pace, other.pace)}
+    denied = {name: each for name, each in other.answers.items() if not each.holds}
+    fields["answers"] = other.answers | card.answers | denied
     result = _revised(card, f"merged with {other.label}", **fields)
     origin = result.provenance.model_copy(update={"supersedes": [other.label]})
     return result.model_copy(update={"provenance": origin})

@@ -142,7 +142,8 @@ class Registry(Governance):
     def _after_its_forerunners(self, card: Card, by: str) -> Card:
         """It takes over their answers, and escapes neither their risk tier nor a person's no."""
         versions = self._shelf.versions(card.name)
-        answers = {name: each for other in versions for name, each in other.answers.items()}
+        given = [each for other in (card, *versions) for each in other.answers.items()]
+        answers = dict(sorted(given, key=lambda pair: pair[1].at))
         riskier = any(RISKS.index(each.risk) > RISKS.index(card.risk) for each in versions)
         accepted = any(each.approved and each.risk == card.risk for each in versions)
         lowered = riskier and not accepted and card.provenance.made_by != "agent"

@@ -210,6 +210,9 @@ def test_an_answer_outlasts_the_version_and_a_no_takes_it_out_of_force(registry,
     assert list(open_questions(learned(2))) == ["height", "light"]
     assert not registry.answer("hop", {"light": False}, "ada").in_force
     assert registry.obstacles(learned(3)) == ["it assumes light, which ada says does not hold"]
+    assert not registry.enter(
+        registry.find("hop").model_copy(update={"name": "part"}), by="ada"
+    ).in_force
     assert registry.answer("hop", {"light": True}, "ada").in_force
     card = learned(4)
     assert card.in_force and list(open_questions(card)) == ["height"]
