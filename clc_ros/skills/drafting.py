@@ -9,9 +9,11 @@ from clc_ros.core.card import Card, Variable
 from clc_ros.core.episode import FlownMove, Track
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.plan import Plan, PlanningError, Segment
+from clc_ros.core.robot import State
 from clc_ros.core.task import Task
 from clc_ros.core.task_type import START
 from clc_ros.core.world import World
+from clc_ros.execution.postconditions import unmet
 from clc_ros.planning import planner
 from clc_ros.planning.robots import space_of
 from clc_ros.sim.trial import Testbed
@@ -19,6 +21,7 @@ from clc_ros.skills import cases
 from clc_ros.skills.routes import fit_routes, shows_a_route
 
 _PLANS = 10
+_ENDS = 30
 _RELATIVE = ("takeoff", "follow", "land", "wait", "action")  # Steps that begin anywhere.
 
 
@@ -41,6 +44,22 @@ def example_of(card: Card, world: World, testbed: Testbed) -> Task:
     with suppress(PlanningError):  # That speaks only of this corner of its range.
         space_of(testbed.rules).expand(next(cases.drawn(card, example, testbed)))
     return example
+
+
+def check_ends(card: Card, example: Task, testbed: Testbed) -> None:
+    """Raises InputError if somewhere in its range its steps lead away from where it must end.
+
+    The sandbox would miss that wherever the skill declines the tasks around it.
+    """
+    near = [each for each in card.definition.postconditions if each.near]
+    definition = card.definition.model_copy(update={"postconditions": near})
+    for task in itertools.islice(cases.drawn(card, example, testbed), _ENDS if near else 0):
+        with suppress(PlanningError):
+            end = space_of(testbed.rules).expand(task)[-1].goal
+            asked, rest = task.model_copy(update={"definition": definition}), State(0, end, 0 * end)
+            if why := unmet(asked, testbed.rules, end[None], rest):
+                values = " ".join(f"{name}={value}" for name, value in task.arguments.items())
+                raise InputError(f"had it taken its steps with {values or 'no arguments'}, {why}")
 
 
 def completed(card: Card, example: Task, testbed: Testbed) -> Card:

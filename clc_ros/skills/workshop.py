@@ -124,6 +124,8 @@ class Workshop:
         testbed = self.learner.testbed
         try:
             example = drafting.example_of(card, world, testbed)
+            if card.provenance.made_by != "agent":
+                drafting.check_ends(card, example, testbed)
         except InputError as cause:
             raise InputError(f"{card.name} cannot be verified here: {cause}") from None
         if card.verification is None:

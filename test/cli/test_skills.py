@@ -3,13 +3,16 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from support.command import clc_json
 
 from clc_ros.cli import app
 from clc_ros.core import paths
+from clc_ros.core.episode import Track
 from clc_ros.core.errors import InputError
 from clc_ros.skills import examiner
+from clc_ros.store import Store
 
 REST = """\
 skill: rest
@@ -106,7 +109,7 @@ def test_a_revision_runs_the_old_cases_and_can_be_rolled_back(clc):
 @pytest.mark.parametrize(
     ("line", "why"),
     [
-        ("  postconditions: [{near: {to: [9, 9, 0], within: 1}}]", "m from (9.0, 9.0, 0.0)"),
+        ("  postconditions: [{circled: {around: [9, 9, 0]}}]", "it went only"),
         ("worst_error: 1.0e-6", "its monitor would abort it"),
     ],
 )
@@ -194,6 +197,23 @@ def test_a_name_is_never_a_path(clc, tmp_path, name):
     with pytest.raises(InputError):
         clc("skills", "export", name, text=True)
     assert (set(tmp_path.parent.rglob("*.yaml")), states(clc)) == before
+
+
+def test_marked_episodes_are_a_loop_that_says_what_it_lacks(clc, tmp_path):
+    t = np.linspace(0, 5, 100)
+    with Store("store") as store:
+        for index in range(2):
+            track = Track(t, np.column_stack([t, np.sin(t) * (1 + index / 9), 2 + 0 * t]))
+            store.add_episode(track, source=str(tmp_path / "logs" / f"{index}.csv"))
+    (loop,) = clc("learn", "--mark", "wave", "1", "logs/1.csv", "--jobs", "1")["loops"]
+    assert (loop["name"], loop["episodes"], loop["skill"]) == ("wave", [1, 2], None)
+    assert loop["worth"]["benefit"] > 0 and "sum: " in clc("learn", "--dry-run", text=True)
+    assert "2 of the 3" in clc("skills", "show", "wave")["blockers"][0]
+    with pytest.raises(InputError, match="7-9: is no episode"):
+        clc("learn", "--unmark", "7-9")
+    clc("learn", "--unmark", "logs", "--jobs", "1")
+    with pytest.raises(InputError, match="no skill 'wave'"):
+        clc("skills", "show", "wave")
 
 
 @pytest.mark.gazebo

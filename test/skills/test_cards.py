@@ -221,6 +221,22 @@ def test_an_answer_outlasts_the_version_and_a_no_takes_it_out_of_force(registry,
         registry.answer("hop", {"lihgt": True}, "ada")
 
 
+def test_steps_that_miss_their_end_at_one_edge_of_the_range_are_found(read, envelope):
+    text = """
+        skill: nudge
+        task:
+          arguments: {size: {type: number}}
+          steps: [{follow: {path: [[1, 0, 0]], scale: $size}}]
+          postconditions: [{near: {to: $start, within: 1}}]
+        ranges: {size: [0.1, %s]}
+    """
+    testbed, sound, broken = Testbed(envelope), read(text % 0.99), read(text % 1.01)
+    example = drafting.example_of(sound, World(), testbed)
+    drafting.check_ends(sound, example, testbed)
+    with pytest.raises(InputError, match=r"size=1\.01, it ended 1\.01 m from"):
+        drafting.check_ends(broken, example, testbed)
+
+
 def test_a_route_must_take_its_path_in_order_and_may_round_its_corners(read, envelope):
     steps = "[{follow: {path: [[2, 0, 0], [2, 2, 0], [0, 2, 0], [0, 0, 0]]}}]"
     card = read(f"{{skill: square, task: {{steps: {steps}}}, ranges: {{start: [0, 0, 3]}}}}")
