@@ -49,7 +49,7 @@ def import_(
     ] = None,
     ground: Annotated[float | None, _option("Z", "The height of a scan's ground.")] = None,
     config: Annotated[Path | None, _option("FILE", "With the recorder's event rules.")] = None,
-    robot: Annotated[str, _option("NAME", "The robot that these logs are from.")] = "",
+    robot_name: Annotated[str, _option("NAME", "The robot that these logs are from.")] = "",
     store: StoreOption = None,
     jobs: JobsOption = 0,
     scheduler: SchedulerOption = None,
@@ -61,8 +61,8 @@ def import_(
 
     if ground is not None and not abs(ground) < 1e7:
         raise InputError(f"--ground: {ground} is not a height in metres")
-    if len(robot) > 64 or not robot.isprintable():
-        raise InputError(f"--robot: {robot[:70]!a} is not a name of up to 64 printable characters")
+    if len(robot_name) > 64 or not robot_name.isprintable():
+        raise InputError(f"--robot-name: {robot_name[:70]!a} is not up to 64 printable characters")
     rules = _rules(config) if config else {}
     files, errors = [], []
     with (
@@ -70,7 +70,7 @@ def import_(
         showing_progress() as progress,
         open_workers(jobs, scheduler, progress) as workers,
     ):
-        options = Options(time_unit, columns, topic, ground, rules, progress, robot)
+        options = Options(time_unit, columns, topic, ground, rules, progress, robot_name)
         for done, entry in enumerate(import_files(opened, paths, options, workers), 1):
             if isinstance(entry, InputError):
                 errors.append({"path": printable(paths[done - 1]), "error": str(entry)})

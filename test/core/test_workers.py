@@ -14,6 +14,7 @@ from support.command import clc, clc_json, processes_naming
 
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError, UnavailableError
+from clc_ros.core.evidence import Probe
 from clc_ros.core.workers import Workers
 from clc_ros.core.workers.fingerprint import fingerprint
 from clc_ros.core.workers.journal import Journal
@@ -120,6 +121,16 @@ def test_jobs_that_differ_have_different_digests(envelope, tmp_path):
     assert len(digests | {fingerprint(tmp_path / "log")}) == len(found) + 2
 
 
+def test_an_interrupted_verification_flies_no_probe_twice(tmp_path):
+    fly = partial(jobs.probe, "")
+    with pytest.raises(KeyboardInterrupt), Workers(journal=tmp_path) as workers:
+        first = next(workers.map(fly, jobs.hops(2), keep=Probe))
+        raise KeyboardInterrupt
+    with Workers(journal=tmp_path) as workers:
+        assert next(workers.map(fly, jobs.hops(2), keep=Probe)) == first
+    assert workers.resumed == 1
+
+
 def tables(folder, count):
     for number in range(count):
         rows = (f"{t / 10},{t * (number + 1) / 50},{number},2\n" for t in range(60))
@@ -153,7 +164,7 @@ def test_a_real_cluster_gives_the_same_results_with_a_worker_killed(tmp_path):
     if not os.environ.get("CLC_REQUIRE_ALL"):
         pytest.importorskip("distributed")
     files = [*tables(tmp_path, 3), tmp_path / "absent.csv"]
-    words = "import", *files, "--robot", "kite", "--store"
+    words = "import", *files, "--robot-name", "kite", "--store"
     here = clc_json(*words, tmp_path / "here", "--jobs", 1, status=2)
     alone = [jobs.probe("", each) for each in jobs.hops(5)]
     assert len({each.worst_error for each in alone}) == 5
@@ -174,5 +185,5 @@ def test_what_a_cluster_lacks_is_said(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(UnavailableError, match=r"pip install 'clc-ros\[cluster\]'"):
         Workers(scheduler="tcp://127.0.0.1:8786")
-    refused = clc("import", "a.csv", "--robot", "a\nb", "--store", tmp_path)
-    assert (refused.returncode, "--robot" in refused.stderr) == (2, True)
+    refused = clc("import", "a.csv", "--robot-name", "a\nb", "--store", tmp_path)
+    assert (refused.returncode, "--robot-name" in refused.stderr) == (2, True)

@@ -1,7 +1,9 @@
 """The metrics and the exports, against a store whose figures are known."""
 
 import csv
+import re
 import shutil
+from pathlib import Path
 
 import pytest
 from support.command import clc, clc_json
@@ -108,3 +110,11 @@ def test_a_damaged_clip_gives_what_is_left_and_says_so(story, tmp_path):
     assert "cut off" in cut.fault
     assert 0 < len(cut.reports) < len(whole.reports)
     assert read_clip(tmp_path / "evicted", incident.t).fault
+
+
+def test_the_manual_names_every_metric(tmp_path):
+    lines = (Path(__file__).parents[2] / "docs" / "report.md").read_text().splitlines()
+    with Store(tmp_path) as store:
+        for group, metrics in measure(Facts.of(store)).items():
+            (row,) = (each for each in lines if each.startswith(f"| `{group}`"))
+            assert sorted(re.findall(r"`(\w+)`", row)[1:]) == sorted(metrics)
