@@ -9,6 +9,7 @@ import shutil
 import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from clc_ros.core.episode import Track
 from clc_ros.core.incident import SEVERITIES, Event
 from clc_ros.report import write_report
 from clc_ros.store import Store
+from clc_ros.store.clip import data_file
 
 EPISODES = 10_000
 FOLDER = HERE / "results" / "report"
@@ -54,12 +56,23 @@ def grow(store):
                     model.t, model.causes[0], SEVERITIES[rng.choice(4, p=[0.5, 0.3, 0.19, 0.01])]
                 )
                 id_ = store.incident_log.add(epoch, [event])
-                shutil.copytree(model.clip, store.incident_log.folder(id_))
+                folder = shutil.copytree(model.clip, store.incident_log.folder(id_))
+                (folder / data_file(model.clip).name).rename(data_file(folder))
+                index = folder / "metadata.yaml"
+                index.write_text(
+                    index.read_text().replace(model.clip.name + "_", f"{folder.name}_")
+                )
                 store.incident_log.close(id_, sum(f.stat().st_size for f in model.clip.iterdir()))
 
 
+def timed(action):
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
 def main():
-    root = FOLDER / "store"
+    root, path = FOLDER / "store", FOLDER / "report.html"
     if not root.exists():
         shutil.rmtree(draft := FOLDER / "draft", ignore_errors=True)
         if sys.argv[1:]:
@@ -70,32 +83,22 @@ def main():
             grow(store)
         draft.rename(root)
     with Store(root) as store:
-        began = time.perf_counter()
-        path = write_report(store)
-        rows = [("Writing it", f"{time.perf_counter() - began:.1f} s")]
+        rows = [("Writing it", f"{timed(partial(write_report, store, path)):.1f} s")]
     rows.append(("Its size", f"{path.stat().st_size / 1e6:.1f} MB"))
 
-    charts, scenes, faults = [], [], []
-    for _ in range(3):
+    opening, faults = [], []
+    for last in (False, False, True):
         with browser() as launched:  # A new one each time, so that nothing is cached.
             reader = Reader(launched, path)
-            began = time.perf_counter()
-            reader.open()
-            charts.append(time.perf_counter() - began)
-            reader.follow("overview")
-            scenes.append(time.perf_counter() - began)
-            for view in VIEWS if len(charts) == 3 else ():
-                began = time.perf_counter()
-                reader.follow(view)
-                rows += [(f"Turning to {view}", f"{time.perf_counter() - began:.2f} s")] * (
-                    view != VIEWS[0]
-                )
-                reader.page.evaluate("scrollTo(0, 0)")
+            opening.append(timed(reader.open))
+            for view in VIEWS if last else ():
+                seconds = timed(partial(reader.follow, view))
+                rows += [(f"Turning to {view}", f"{seconds:.1f} s")] * (view != VIEWS[0])
                 reader.page.screenshot(path=FOLDER / f"{view}.png", full_page=True)
             faults += reader.faults
-    for title, times in (("Opening, with its charts", charts), ("With the 3-D paths too", scenes)):
-        rows.append((title, f"{statistics.median(times):.2f} s, at worst {max(times):.2f} s"))
-    table(("With 10,000 episodes", ""), [*rows, ("Errors and requests", len(faults))])
+    spread = f"{statistics.median(opening):.1f} s, at worst {max(opening):.1f} s"
+    rows += [("Opening, until its charts are drawn", spread), ("Errors and requests", len(faults))]
+    table(("With 10,000 episodes", ""), rows)
     sys.exit("\n".join(faults) or None)
 
 

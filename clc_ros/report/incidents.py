@@ -23,12 +23,10 @@ MOST_DETAILED = 30
 _LATEST = 10  # Of those, whatever their severity.
 _AROUND = 5.0  # s before the first trigger and after the last
 _MOST_SAMPLES = 300
-_MOST_POINTS = 1500
 _MOST_KEYFRAMES = 8
 _MOST_EVENTS = 30
 _MOST_BANDS = 40
 _LACKS = ("partial", "shortfall", "lost")
-_NEAR = {False: 6.0, True: 1.0}  # m from the path, for a drone and for an arm
 
 
 def incidents(store: Store, facts: Facts, progress: Progress) -> list[dict[str, Any]]:
@@ -94,20 +92,8 @@ def _scene(
     first, last = np.clip(window, track.times[0], track.times[-1])
     before = track.at(np.linspace(first, incident.t, 100))
     after = track.at(np.linspace(incident.t, last, 100))
-    traces = [
-        scene.paths([before], "before", COLOURS["skill"], 6),
-        scene.paths([after], "after", COLOURS["reflex"], 6),
-        *scene.marks([(after[0], ", ".join(incident.causes))], "trigger"),
-    ]
-    world = record.task.world if record else None
-    if clip.clouds:
-        cloud = np.vstack(list(clip.clouds.values()))
-        ground = world.ground + _NEAR[arm] / 50 if world else -np.inf
-        near = np.linalg.norm(cloud - after[0], axis=1) < _NEAR[arm]
-        cloud = cloud[near & (cloud[:, 2] > ground)]
-        if len(cloud := cloud[:: len(cloud) // _MOST_POINTS + 1]):
-            traces.append(scene.points(cloud, "sensed at the trigger", COLOURS["interpreter"]))
-    return scene.figure(traces, world, arm, _NEAR[arm], complex(*(after[0] - before[0])[:2]))
+    cloud = np.vstack([np.empty((0, 3)), *clip.clouds.values()])
+    return scene.around(before, after, cloud, record.task.world if record else None, arm)
 
 
 def _charts(clip: Clip, trigger: float) -> Iterator[tuple[str, Figure | None]]:

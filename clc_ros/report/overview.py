@@ -139,7 +139,6 @@ def _paths(store: Store, facts: Facts) -> Figure | None:
     by_mode = defaultdict(list)
     for each in shown:
         by_mode[each.record.mode if each.record else "imported"].append(each.path.positions)
-    traces = [scene.paths(paths, mode, COLOURS[mode]) for mode, paths in by_mode.items()]
     marks = [
         (episode.path.at(np.array([each.t]))[0], ", ".join(each.causes))
         for episode in shown
@@ -147,7 +146,7 @@ def _paths(store: Store, facts: Facts) -> Figure | None:
         if each.epoch == episode.epoch and scene.holds(episode, each.t)
     ]
     arm = bool(shown[-1].record and shown[-1].record.tool_path)
-    return scene.figure([*traces, *scene.marks(marks, "incident")], worlds[-1], arm)
+    return scene.from_above(by_mode, marks, worlds[-1], arm)
 
 
 def _robots(facts: Facts) -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
-"""Paths among a world's shapes, in three dimensions."""
+"""Paths among a world's shapes: from above, and in three dimensions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,11 @@ from clc_ros.report.plots import COLOURS, Figure, Trace
 _MOST_POINTS = 200  # Of one path.
 _MOST_SHAPES = 40  # The nearest; a scanned site has thousands.
 _AFTER = 0.1  # s after its episode in which an incident still belongs to it
+_SOLID = "#c3cad2"
+_AXES = {
+    False: ("east (m)", "north (m)", "up (m)"),
+    True: ("x (m)", "y (m)", "z (m)"),
+}  # If an arm.
 
 
 def has_path(episode: Episode) -> bool:
@@ -26,100 +32,114 @@ def holds(episode: Episode, t: float) -> bool:
     return bool(len(times) and times[0] <= t <= times[-1] + _AFTER)
 
 
-def paths(several: Sequence[Array], name: str, colour: str, width: int = 4) -> Trace:
-    """As one trace with gaps, which draws much faster than many."""
-    parts = []
-    for path in several:
-        kept = np.linspace(0, len(path) - 1, min(len(path), _MOST_POINTS)).round().astype(int)
-        parts += [path[kept], np.full((1, 3), np.nan)]
-    style = {"mode": "lines", "line": {"color": colour, "width": width}, "hoverinfo": "x+y+z"}
-    return _xyz(np.vstack(parts)) | {"type": "scatter3d", "name": name} | style
-
-
-def points(cloud: Array, name: str, colour: str) -> Trace:
-    style = {"mode": "markers", "marker": {"color": colour, "size": 2}, "hoverinfo": "skip"}
-    return _xyz(cloud) | {"type": "scatter3d", "name": name} | style
-
-
-def marks(labelled: Sequence[tuple[Array, str]], name: str) -> list[Trace]:
-    if not labelled:
-        return []
-    style = {
-        "mode": "markers",
-        "marker": {"color": COLOURS["bad"], "size": 5, "symbol": "diamond"},
-        "text": [plots.text(label) for _, label in labelled],
-        "hoverinfo": "text",
-    }
-    places = np.array([place for place, _ in labelled])
-    return [_xyz(places) | {"type": "scatter3d", "name": name} | style]
-
-
-def figure(
-    traces: list[Trace],
+def from_above(
+    by_mode: Mapping[str, Sequence[Array]],
+    incidents: Sequence[tuple[Array, str]],
     world: World | None,
     arm: bool,
-    reach: float = np.inf,
-    way: complex = 0j,
 ) -> Figure:
-    """With the shapes within `reach` of the first trace. A drone's `way` is seen from its side."""
-    solids = []
-    if world:
-        first = np.array([traces[0][axis] for axis in "xyz"]).T
-        first = first[np.isfinite(first).all(axis=1)]
-        away: dict[str, float] = {}
-        for point in first[:: len(first) // 20 + 1]:
-            for name, distance in world.distances(point).items():
-                away[name] = min(distance, away.get(name, np.inf))
-        near = sorted((name for name in away if away[name] < reach), key=away.__getitem__)
-        solids = [_solid(name, world.shapes[name]) for name in near[:_MOST_SHAPES]]
-    axes = {
-        f"{axis}axis": {"title": {"text": f"{name} (m)"}, "nticks": 6, "zeroline": False}
-        for axis, name in zip("xyz", "xyz" if arm else ("east", "north", "up"), strict=True)
+    """It needs no WebGL, which takes seconds to start on a machine without a GPU."""
+    joined = {mode: _joined(paths) for mode, paths in by_mode.items()}
+    traces = []
+    for name, shape in _nearest(world, np.vstack(list(joined.values())), np.inf).items():
+        ring = _ring(shape) + complex(*shape.center[:2])
+        ring = np.append(ring, ring[0])
+        filled = {"fill": "toself", "opacity": 0.6, "showlegend": False, "hoverinfo": "name"}
+        traces.append(plots.line(ring.real, ring.imag, name, COLOURS["imported"], width=1) | filled)
+    for mode, path in joined.items():
+        trace = plots.line(path[:, 0], path[:, 1], mode, COLOURS[mode], width=1.5)
+        traces.append(trace | {"opacity": 0.85, "hoverinfo": "x+y"})
+    if incidents:
+        x, y, _ = np.array([place for place, _ in incidents]).T
+        labels = {"hovertext": [plots.text(label) for _, label in incidents], "hoverinfo": "text"}
+        traces.append(plots.line(x, y, "incident", COLOURS["bad"]) | _diamonds(11) | labels)
+    across, up = (plots.axis(title, zeroline=False) for title in _AXES[arm][:2])
+    return plots.figure(traces, xaxis=across, yaxis=up | {"scaleanchor": "x"}, showlegend=True)
+
+
+def around(before: Array, after: Array, cloud: Array, world: World | None, arm: bool) -> Figure:
+    """The path up to a trigger and on from it, with what was sensed and what is mapped nearby."""
+    reach, here = 1.0 if arm else 6.0, after[0]
+    ground = world.ground + reach / 50 if world else -np.inf
+    cloud = cloud[(np.linalg.norm(cloud - here, axis=1) < reach) & (cloud[:, 2] > ground)]
+    traces = [
+        _spatial(before, "before", mode="lines", line={"color": COLOURS["skill"], "width": 6}),
+        _spatial(after, "after", mode="lines", line={"color": COLOURS["reflex"], "width": 6}),
+        _spatial(after[:1], "trigger", **_diamonds(5)),
+    ]
+    if len(cloud):
+        dots = {"mode": "markers", "marker": {"color": COLOURS["interpreter"], "size": 2}}
+        traces.append(_spatial(cloud[:: len(cloud) // 1500 + 1], "sensed at the trigger", **dots))
+    traces += [_solid(*each) for each in _nearest(world, np.vstack([before, after]), reach).items()]
+    way = complex(*(here - before[0])[:2])  # A drone is seen from beside it, an arm from the front.
+    side = 1.7 - 0.6j if arm else (-0.9 - 1.7j) * (way / abs(way) if way else 1j)
+    view = {
+        f"{axis}axis": {"title": {"text": title}, "nticks": 6, "zeroline": False}
+        for axis, title in zip("xyz", _AXES[arm], strict=True)
     }
-    side = (-0.9 - 1.7j) * way / abs(way) if way else 0.55 - 1.7j
-    eye = (1.7, -0.6, 1.2) if arm else (side.real, side.imag, 1.0)
-    camera = {"eye": dict(zip("xyz", eye, strict=True)), "center": {"x": 0, "y": 0, "z": -0.2}}
+    camera = {"eye": {"x": side.real, "y": side.imag, "z": 1.2}, "center": {"z": -0.2}}
     return plots.figure(
-        traces + solids,
-        scene={"aspectmode": "data", "camera": camera, **axes},
+        traces,
+        scene={"aspectmode": "data", "camera": camera, **view},
         margin=dict.fromkeys("lrtb", 0),
         legend={"orientation": "h", "y": 1, "itemsizing": "constant"},
-        showlegend=True,
     )
+
+
+def _joined(paths: Sequence[Array]) -> Array:
+    """As one with gaps, which draws much faster than many."""
+    parts = []
+    for path in paths:
+        kept = np.linspace(0, len(path) - 1, min(len(path), _MOST_POINTS)).round().astype(int)
+        parts += [path[kept], np.full((1, 3), np.nan)]
+    return np.vstack(parts)
+
+
+def _nearest(world: World | None, points: Array, reach: float) -> dict[str, Shape]:
+    if world is None:
+        return {}
+    away: dict[str, float] = {}
+    points = points[np.isfinite(points).all(axis=1)]
+    for point in points[:: len(points) // 50 + 1]:
+        for name, distance in world.distances(point).items():
+            away[name] = min(distance, away.get(name, np.inf))
+    near = sorted((name for name in away if away[name] < reach), key=away.__getitem__)
+    return {name: world.shapes[name] for name in near[:_MOST_SHAPES]}
+
+
+def _ring(shape: Shape) -> Any:
+    """Its outline from above, about its centre, as complex numbers."""
+    if isinstance(shape, Box):
+        corners = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j]) / 2
+        outline = corners.real * shape.size[0] + 1j * corners.imag * shape.size[1]
+        return outline * np.exp(1j * shape.yaw)
+    return shape.radius * np.exp(2j * np.pi * np.arange(24) / 24)
 
 
 def _solid(name: str, shape: Shape) -> Trace:
     """Rings of points, one above the other, joined into a closed surface."""
-    if isinstance(shape, Box):
-        corners = np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j]) / 2
-        ring = (corners.real * shape.size[0] + 1j * corners.imag * shape.size[1]) * np.exp(
-            1j * shape.yaw
-        )
-    else:
-        ring = shape.radius * np.exp(2j * np.pi * np.arange(24) / 24)
     if isinstance(shape, Box | Cylinder):
         half = (shape.size[2] if isinstance(shape, Box) else shape.height) / 2
         levels = [(0.0, -half), (1.0, -half), (1.0, half), (0.0, half)]
     else:
-        levels = [
-            (np.sin(angle), -shape.radius * np.cos(angle)) for angle in np.linspace(0, np.pi, 13)
-        ]
+        levels = [(np.sin(a), -shape.radius * np.cos(a)) for a in np.linspace(0, np.pi, 13)]
+    ring = _ring(shape)
     points = np.array([(scale * p.real, scale * p.imag, z) for scale, z in levels for p in ring])
     count = len(ring)
     here = np.arange(len(points) - count)
     beside = here - here % count + (here + 1) % count
-    i, j, k = np.hstack(
-        [[here, beside, beside + count], [here, beside + count, here + count]]
-    ).tolist()
-    style = {
-        "color": "#c3cad2",
-        "flatshading": True,
-        "lighting": {"ambient": 0.75, "diffuse": 0.45, "specular": 0},
-        "hoverinfo": "text",
-        "text": plots.text(name),
-    }
-    return _xyz(points + shape.center) | {"type": "mesh3d", "i": i, "j": j, "k": k} | style
+    faces = np.hstack([[here, beside, beside + count], [here, beside + count, here + count]])
+    look = {"color": _SOLID, "flatshading": True, "hoverinfo": "name"}
+    light = {"ambient": 0.75, "diffuse": 0.45, "specular": 0}
+    corners = dict(zip("ijk", faces.tolist(), strict=True))
+    return _spatial(points + shape.center, name, type="mesh3d", lighting=light, **look, **corners)
 
 
-def _xyz(points: Array) -> Trace:
-    return dict(zip("xyz", points.T.round(3).tolist(), strict=True))
+def _diamonds(size: int) -> Trace:
+    marker = {"color": COLOURS["bad"], "size": size, "symbol": "diamond"}
+    return {"mode": "markers", "marker": marker}
+
+
+def _spatial(points: Array, name: str, **style: Any) -> Trace:
+    axes = dict(zip("xyz", map(plots.values, points.T), strict=True))
+    return {"type": "scatter3d", "name": plots.text(name)} | axes | style

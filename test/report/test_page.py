@@ -85,4 +85,4 @@ def test_the_demos_report_shows_what_it_learned_and_how_the_reflex_braked(read, 
     asked, sent = command["requested"]["y"], command["sent"]["y"]
     assert max(a - b for a, b in zip(asked, sent, strict=True)) > 0.5
     assert margins["obstacle"]["y"][-1] < 1 < margins["obstacle"]["y"][0]
-    assert reader.page.locator(".spatial:visible canvas").count() > 0
+    assert reader.page.locator(".plot:visible canvas").count() > 0

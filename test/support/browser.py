@@ -6,10 +6,10 @@ from contextlib import contextmanager
 VIEWS = ("overview", "episodes", "skills", "incidents", "ratchet", "quality")
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 # Without a GPU, WebGL is drawn in software.
-_FLAGS = ("--enable-unsafe-swiftshader", "--use-angle=swiftshader")
+_FLAGS = ["--enable-unsafe-swiftshader"]
 _PATIENCE = 300_000  # ms
-_DRAWN = """selector => document.querySelector('nav [aria-current]') && [
-    ...document.querySelectorAll(selector)
+_DRAWN = """() => document.querySelector('nav [aria-current]') && [
+    ...document.querySelectorAll('.plot')
 ].every(plot => !plot.offsetParent || plot.dataset.state == 'drawn')"""
 
 
@@ -42,24 +42,17 @@ class Reader:
         page.on("request", self._asked)
 
     def open(self):
-        """Returns once all that is in sight has been drawn."""
+        """Returns once the first view has been drawn."""
         self.page.goto(self.address)
-        self.page.wait_for_function(_DRAWN, arg=".plot:not(.spatial)")
+        self.page.wait_for_function(_DRAWN)
 
     def follow(self, link):
-        """Clicks it, scrolls through what it shows, and gives the text of that."""
+        """Clicks it, and gives the text of what is then shown."""
         found = self.page.locator(f':is(nav, aside) a[href="#{link}"]')
         found.dispatch_event("click")
         self.page.wait_for_function("link => link.ariaCurrent", arg=found.element_handle())
-        for plot in self.page.locator(".spatial:visible").all():
-            plot.evaluate("plot => plot.scrollIntoView()")
-        self.page.wait_for_function(_DRAWN, arg=".plot")
+        self.page.wait_for_function(_DRAWN)
         return self.page.inner_text("main")
-
-    def links(self):
-        """Those of the view's list."""
-        found = self.page.locator("aside:visible a").all()
-        return [each.get_attribute("href")[1:] for each in found]
 
     def figures(self):
         """For each chart in the view, its traces."""

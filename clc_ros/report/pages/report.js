@@ -6,12 +6,8 @@ const SETTINGS = {responsive: true, displayModeBar: false, scrollZoom: false};
 
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const dataOf = (element) => JSON.parse(element.nextElementSibling.textContent);
-const inSight = new IntersectionObserver((changes) => {
-  for (const change of changes) if (change.isIntersecting) draw(change.target);
-});
 
 async function draw(plot) {
-  inSight.unobserve(plot);
   if (!plot.offsetParent || plot.dataset.state) return;
   plot.dataset.state = "drawing";
   const figure = dataOf(plot);
@@ -43,10 +39,7 @@ function show() {
   all(".plot[data-state]").filter((plot) => !plot.offsetParent).forEach(erase);
   all(".rows:not([data-state])", view).forEach(list);
   scrollTo(0, 0);
-  for (const plot of all(".plot", view)) {
-    if (plot.classList.contains("spatial")) inSight.observe(plot);
-    else draw(plot);
-  }
+  for (const plot of all(".plot", view)) setTimeout(draw, 0, plot);  // The text comes first.
 }
 
 // A long table, with a filter and pages. A cell is text, or [text, class, link].
