@@ -49,7 +49,7 @@ def _fields(source: object, names: Iterable[str]) -> list[object]:
 def _episodes(facts: Facts) -> Iterator[Row]:
     own = ("id", "robot", "epoch", "source")
     of_run = ["mode", "skill", "ok", "decision_ms", "began", "ended"]
-    of_run += ["interventions", "reason", "failure"]
+    of_run += ["rehearsal", "interventions", "reason", "failure"]
     yield *own, "task", "arguments", *of_run
     for each in facts.entries:
         task = each.run.task if each.run else None

@@ -38,11 +38,13 @@ class Run(BaseModel):
     corrections: list[Any] = []
     fallback: str = ""
     skill_fault: str = ""
+    rehearsal: bool = False
 
     @property
     def attempted(self) -> bool:
-        """The stack set out to do it, and nobody called it off."""
-        return self.mode in ("interpreter", "skill") and self.failure != "cancelled"
+        """The stack set the robot to do it, and nobody called it off."""
+        ran = self.mode in ("interpreter", "skill") and not self.rehearsal
+        return ran and self.failure != "cancelled"
 
     @property
     def seconds(self) -> float:
@@ -131,7 +133,12 @@ class Facts:
 
     @cached_property
     def runs(self) -> list[Run]:
-        return [each.run for each in self.entries if each.run]
+        """A rehearsal says nothing of the robot."""
+        return [each.run for each in self.entries if each.run and not each.run.rehearsal]
+
+    @cached_property
+    def rehearsals(self) -> int:
+        return sum(each.run.rehearsal for each in self.entries if each.run)
 
     @cached_property
     def attempts(self) -> list[Run]:

@@ -52,8 +52,8 @@ def _unknown(title: str, needs: str) -> Metric:
 
 
 def _overview(facts: Facts) -> Group:
-    imported = len(facts.entries) - len(facts.runs)
-    yield "tasks", _count("Tasks", len(facts.runs), "That the store still has, in any mode.")
+    imported = sum(each.run is None for each in facts.entries)
+    yield "tasks", _count("Tasks", len(facts.runs), "In any mode, without rehearsals.")
     yield "imported", _count("Imported episodes", imported, "From logs and tables.")
     yield "incidents", _count("Incidents", len(facts.incidents), "Of any severity.")
     meaning = "The highest that the trace of decisions proves."

@@ -1,23 +1,26 @@
 """The first view: how the work has moved between the modes, and what needs a person."""
 
+import itertools
 import math
 import shlex
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from clc_ros.core.episode import Mode
+from clc_ros.core.schema import Array
 from clc_ros.core.trace import NEEDS
-from clc_ros.report import plots, scene, words
+from clc_ros.report import scene, words
 from clc_ros.report.facts import Entry, Facts, Run
-from clc_ros.report.plots import COLOURS, Figure
+from clc_ros.report.plots import COLOURS
+from clc_ros.report.sketch import Range, Sketch, ticks
 from clc_ros.store import Store
 
 _MOST_BARS = 50
 _MOST_PATHS = 40
+_QUICKEST = 0.01  # ms
 _LEVELS = (
     "It keeps a trace",
     "It remembers across restarts",
@@ -76,57 +79,62 @@ def approval(label: str) -> str:
 
 def _stretches(facts: Facts) -> list[Stretch]:
     """By order and not by date: a robot's clock may be a simulator's, and its days uneven."""
-    tasks = [each for each in facts.entries if each.run]
+    tasks = [each for each in facts.entries if each.run and not each.run.rehearsal]
     size, found = -(-len(tasks) // _MOST_BARS), []
     for first in range(0, len(tasks), size or 1):
         own = tasks[first : first + size]
         label = f"tasks {first + 1:,} to {first + len(own):,}" if size > 1 else f"task {first + 1}"
         if began := words.date(facts.began(own[0].epoch)):
             label += f", in a recording from {began}"
-        found.append(Stretch(first + (size + 1) / 2, label, [e.run for e in own if e.run]))
+        found.append(Stretch(first + (len(own) + 1) / 2, label, [e.run for e in own if e.run]))
     return found
 
 
-def _modes(stretches: list[Stretch]) -> Figure:
-    x, traces = [each.middle for each in stretches], []
-    for mode in sorted(get_args(Mode), key=list(COLOURS).index):
-        shares = [statistics.fmean(run.mode == mode for run in each.runs) for each in stretches]
-        if any(shares):
-            bars = {"type": "bar", "name": mode, "marker": {"color": COLOURS[mode]}}
-            traces.append(bars | {"x": x, "y": plots.values(shares)})
-    outcomes = [[run.ok for run in each.runs if run.attempted] for each in stretches]
-    success = [statistics.fmean(each) if each else np.nan for each in outcomes]
-    traces.append(plots.line(x, success, "success", COLOURS["ink"]) | {"mode": "lines+markers"})
-    labelled = {"hovertext": [each.label for each in stretches], "hoverinfo": "y+name+text"}
-    return plots.figure(
-        [trace | labelled for trace in traces],
-        barmode="stack",
-        bargap=0.12,
-        xaxis=plots.counting("Task, oldest first", int(x[-1])),
-        yaxis=plots.axis(tickformat=".0%", range=[0, 1.04]),
-    )
+def _modes(stretches: list[Stretch]) -> Sketch:
+    shares = {each / 100: f"{each}%" for each in range(0, 101, 25)}
+    sketch = _over_tasks(stretches, 730, (0.0, 1.0), "", shares)
+    for each in stretches:
+        counts, below = Counter(run.mode for run in each.runs), 0.0
+        across = each.middle - 0.44 * len(each.runs), each.middle + 0.44 * len(each.runs)
+        for mode in sorted(counts, key=list(COLOURS).index):
+            share, sketch.legend[mode] = counts[mode] / len(each.runs), COLOURS[mode]
+            tip = f"{mode}: {words.percent(share)} of {each.label}"
+            sketch.bar(across, (below, below := below + share), COLOURS[mode], tip)
+    points = []
+    for each in stretches:
+        outcomes = [run.ok for run in each.runs if run.attempted]
+        share = statistics.fmean(outcomes) if outcomes else math.nan
+        points.append((each.middle, share, f"success: {words.percent(share)} of {each.label}"))
+    sketch.series("success", COLOURS["ink"], points)
+    return sketch
 
 
-def _decisions(stretches: list[Stretch]) -> Figure:
-    x, traces = [each.middle for each in stretches], []
-    shown: list[float] = []
-    for mode in ("skill", "interpreter"):
-        times = [[r.decision_ms for r in each.runs if r.mode == mode] for each in stretches]
-        medians = [statistics.median(each) if each else np.nan for each in times]
-        shown += medians
-        if any(times):
-            traces.append(plots.line(x, medians, mode, COLOURS[mode]) | {"mode": "lines+markers"})
-    known = [each for each in shown if each > 0] or [1.0]
-    decades = [math.floor(math.log10(min(known)) - 0.05), math.ceil(math.log10(max(known)) + 0.05)]
-    return plots.figure(
-        traces,
-        xaxis=plots.counting("Task, oldest first", int(x[-1])),
-        yaxis=plots.axis("ms", type="log", dtick=1, range=decades, exponentformat="none"),
-        showlegend=True,
-    )
+def _decisions(stretches: list[Stretch]) -> Sketch:
+    """On a scale of powers of ten."""
+    series = defaultdict(list)
+    for mode, each in itertools.product(("skill", "interpreter"), stretches):
+        times = [run.decision_ms for run in each.runs if run.mode == mode]
+        median = statistics.median(times) if times else math.nan
+        tip = f"{words.amount(median, 'ms')} in {each.label}"
+        series[mode].append((each.middle, math.log10(max(median, _QUICKEST)), tip))
+    known = [y for points in series.values() for _, y, _ in points if math.isfinite(y)]
+    low, high = math.floor(min(known)), math.floor(max(known)) + 1
+    decades = {float(power): words.number(10.0**power) for power in range(low, high + 1)}
+    sketch = _over_tasks(stretches, 475, (low, high), "ms", decades)
+    for mode, points in series.items():
+        sketch.series(mode, COLOURS[mode], points)
+    return sketch
 
 
-def _paths(store: Store, facts: Facts) -> Figure | None:
+def _over_tasks(
+    stretches: list[Stretch], width: int, up: Range, unit: str, marked: dict[float, str]
+) -> Sketch:
+    across = 0.5, sum(len(each.runs) for each in stretches) + 0.5
+    titles = "Task, oldest first", unit
+    return Sketch((width, 250), across, up, titles, ticks(across, finest=1), marked)
+
+
+def _paths(store: Store, facts: Facts) -> Sketch | None:
     """Of the latest episodes in the latest one's world, since two sites share no frame."""
     moved = [each for each in facts.entries if not each.run or each.run.attempted]
     episodes = filter(None, (store.episode(each.id) for each in moved[-_MOST_PATHS:]))
@@ -136,7 +144,7 @@ def _paths(store: Store, facts: Facts) -> Figure | None:
     worlds = [each.record.task.world if each.record else None for each in shown]
     names = [world.name if world else None for world in worlds]
     shown = [each for each, name in zip(shown, names, strict=True) if name == names[-1]]
-    by_mode = defaultdict(list)
+    by_mode: dict[str, list[Array]] = defaultdict(list)
     for each in shown:
         by_mode[each.record.mode if each.record else "imported"].append(each.path.positions)
     marks = [
@@ -160,7 +168,7 @@ def _robots(facts: Facts) -> list[dict[str, Any]]:
         rows.append(
             {
                 "name": name,
-                "tasks": sum(each.run is not None for each in entries),
+                "tasks": sum(not each.run.rehearsal for each in entries if each.run),
                 "imported": sum(each.run is None for each in entries),
                 "by_skill": statistics.fmean(r.mode == "skill" for r in ran) if ran else None,
                 "success": statistics.fmean(r.ok for r in ran) if ran else None,

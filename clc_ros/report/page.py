@@ -34,7 +34,7 @@ def write_report(
 
 
 def _page(store: Store, facts: Facts, progress: Progress) -> str:
-    scripts = [get_plotlyjs(), (PAGES / "report.js").read_text(encoding="utf-8")]
+    script = (PAGES / "report.js").read_text(encoding="utf-8")
     detailed = incidents.incidents(store, facts, progress)
     linked = {each["incident"].id for each in detailed}
     return template("report.html.j2").render(
@@ -48,8 +48,9 @@ def _page(store: Store, facts: Facts, progress: Progress) -> str:
         incident_rows=_incident_rows(facts, linked),
         ratchets=[(each, ratchet.progress(each)) for each in facts.ratchets],
         colours=COLOURS,
-        scripts=scripts,
-        allowed=[base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts],
+        plotly=get_plotlyjs(),
+        script=script,
+        digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
@@ -61,6 +62,8 @@ def _episode_rows(facts: Facts) -> list[list[Any]]:
             rows.append([each.id, each.robot, each.source, ["imported"] * 2, "", "", "", ""])
             continue
         result = "; ".join(filter(None, ["ok" if run.ok else run.failure, run.skill_fault]))
+        if run.rehearsal:
+            result += "; a rehearsal"
         if run.interventions:
             result += f"; reflex: {', '.join(run.interventions)}"
         rows.append(

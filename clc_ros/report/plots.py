@@ -1,4 +1,4 @@
-"""What the page's charts share. A figure is plain data for Plotly."""
+"""What the charts beyond the overview share. A figure is plain data for Plotly."""
 
 import html
 from typing import Any
@@ -47,13 +47,6 @@ def axis(title: str = "", **settings: Any) -> dict[str, Any]:
         "zerolinecolor": "#c5ccd4",
         "automargin": True,
     } | settings
-
-
-def counting(title: str, most: int) -> dict[str, Any]:
-    """An axis of whole numbers."""
-    return axis(
-        title, showgrid=False, zeroline=False, tickformat=",d", dtick=int(most < 12) or None
-    )
 
 
 def figure(traces: list[Trace], **layout: Any) -> Figure:

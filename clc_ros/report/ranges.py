@@ -1,6 +1,6 @@
 """Each variable's verified range on a strip, with the probes that lie along it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -52,7 +52,7 @@ def strips(card: Card, name: str, variable: Variable) -> Iterator[Strip]:
     """One for each component that has a width, or was varied."""
     probes = card.verification.probes if card.verification else []
     for index, (low, high) in enumerate(zip(variable.low, variable.high, strict=True)):
-        dots = [dot for probe in probes if (dot := _dot(probe, name, index))]
+        dots = [dot for probe in probes if (dot := _dot(probe, name, index, card.expects))]
         part = (
             "xyz"[index] if len(variable.low) == 3 and variable.unit != "rad" else f"q{index + 1}"
         )
@@ -62,11 +62,11 @@ def strips(card: Card, name: str, variable: Variable) -> Iterator[Strip]:
             yield strip
 
 
-def _dot(probe: Probe, name: str, index: int) -> Dot | None:
+def _dot(probe: Probe, name: str, index: int, usual: Mapping[str, float]) -> Dot | None:
     value = ({START: probe.start} | probe.conditions | probe.arguments).get(name)
     if value is None or isinstance(value, str):
         return None
-    others = set(probe.conditions) - {name}
+    others = {key for key, each in probe.conditions.items() if each != usual.get(key)} - {name}
     is_input = name == START or name in probe.arguments
     if probe.outcome != "passed" and others and is_input:
         return None  # The conditions are what was being tried.

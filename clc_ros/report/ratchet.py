@@ -29,6 +29,6 @@ def progress(status: dict[str, Any]) -> Figure | None:
     mean = plots.line([cycles[0] - 1, *cycles], overall, "held-out mean", COLOURS["ink"], width=3.5)
     return plots.figure(
         [mean, *traces],
-        xaxis=plots.counting("Cycle", len(cycles)),
+        xaxis=plots.axis("Cycle", showgrid=False, zeroline=False, dtick=len(cycles) // 12 + 1),
         yaxis=plots.axis(tickformat=".0%", range=[-0.03, 1.04]),
     )

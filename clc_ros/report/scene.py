@@ -10,10 +10,12 @@ from clc_ros.core.schema import Array
 from clc_ros.core.world import Box, Cylinder, Shape, World
 from clc_ros.report import plots
 from clc_ros.report.plots import COLOURS, Figure, Trace
+from clc_ros.report.sketch import Sketch, inner, ticks
 
 _MOST_POINTS = 200  # Of one path.
 _MOST_SHAPES = 40  # The nearest; a scanned site has thousands.
 _AFTER = 0.1  # s after its episode in which an incident still belongs to it
+_PLAN = 730, 430  # px
 _SOLID = "#c3cad2"
 _AXES = {
     False: ("east (m)", "north (m)", "up (m)"),
@@ -37,24 +39,24 @@ def from_above(
     incidents: Sequence[tuple[Array, str]],
     world: World | None,
     arm: bool,
-) -> Figure:
-    """It needs no WebGL, which takes seconds to start on a machine without a GPU."""
+) -> Sketch:
     joined = {mode: _joined(paths) for mode, paths in by_mode.items()}
-    traces = []
-    for name, shape in _nearest(world, np.vstack(list(joined.values())), np.inf).items():
+    points = np.vstack(list(joined.values()))
+    low, high = np.nanmin(points, axis=0)[:2], np.nanmax(points, axis=0)[:2]
+    pixels = np.array(inner(_PLAN))
+    half = pixels * max(((high - low) / pixels).max(), 1e-3) * 0.6  # At one scale both ways.
+    across, up = zip((low + high) / 2 - half, (low + high) / 2 + half, strict=True)
+    sketch = Sketch(_PLAN, across, up, _AXES[arm][:2], ticks(across, 10), ticks(up))
+    for name, shape in _nearest(world, points, np.inf).items():
         ring = _ring(shape) + complex(*shape.center[:2])
-        ring = np.append(ring, ring[0])
-        filled = {"fill": "toself", "opacity": 0.6, "showlegend": False, "hoverinfo": "name"}
-        traces.append(plots.line(ring.real, ring.imag, name, COLOURS["imported"], width=1) | filled)
+        sketch.line(ring.real, ring.imag, "none", name, fill=COLOURS["imported"], opacity=0.35)
     for mode, path in joined.items():
-        trace = plots.line(path[:, 0], path[:, 1], mode, COLOURS[mode], width=1.5)
-        traces.append(trace | {"opacity": 0.85, "hoverinfo": "x+y"})
-    if incidents:
-        x, y, _ = np.array([place for place, _ in incidents]).T
-        labels = {"hovertext": [plots.text(label) for _, label in incidents], "hoverinfo": "text"}
-        traces.append(plots.line(x, y, "incident", COLOURS["bad"]) | _diamonds(11) | labels)
-    across, up = (plots.axis(title, zeroline=False) for title in _AXES[arm][:2])
-    return plots.figure(traces, xaxis=across, yaxis=up | {"scaleanchor": "x"}, showlegend=True)
+        sketch.legend[mode] = COLOURS[mode]
+        sketch.line(path[:, 0], path[:, 1], COLOURS[mode], opacity=0.85)
+    for place, causes in incidents:
+        sketch.legend["incident"] = COLOURS["bad"]
+        sketch.dot(place[0], place[1], COLOURS["bad"], causes, 5.5)
+    return sketch
 
 
 def around(before: Array, after: Array, cloud: Array, world: World | None, arm: bool) -> Figure:
@@ -65,7 +67,7 @@ def around(before: Array, after: Array, cloud: Array, world: World | None, arm: 
     traces = [
         _spatial(before, "before", mode="lines", line={"color": COLOURS["skill"], "width": 6}),
         _spatial(after, "after", mode="lines", line={"color": COLOURS["reflex"], "width": 6}),
-        _spatial(after[:1], "trigger", **_diamonds(5)),
+        _spatial(after[:1], "trigger", mode="markers", marker={"color": COLOURS["bad"], "size": 6}),
     ]
     if len(cloud):
         dots = {"mode": "markers", "marker": {"color": COLOURS["interpreter"], "size": 2}}
@@ -73,14 +75,21 @@ def around(before: Array, after: Array, cloud: Array, world: World | None, arm: 
     traces += [_solid(*each) for each in _nearest(world, np.vstack([before, after]), reach).items()]
     way = complex(*(here - before[0])[:2])  # A drone is seen from beside it, an arm from the front.
     side = 1.7 - 0.6j if arm else (-0.9 - 1.7j) * (way / abs(way) if way else 1j)
+    # Plotly's own framing would cut a long, thin scene off.
+    shown = np.vstack([before, after, cloud])
+    middle, sides = (shown.min(axis=0) + shown.max(axis=0)) / 2, np.ptp(shown, axis=0) + reach / 3
+    sides = np.maximum(sides, sides.max() / 3)
     view = {
-        f"{axis}axis": {"title": {"text": title}, "nticks": 6, "zeroline": False}
-        for axis, title in zip("xyz", _AXES[arm], strict=True)
+        f"{axis}axis": {"title": {"text": title}, "range": ends, "nticks": 6, "zeroline": False}
+        for axis, title, ends in zip(
+            "xyz", _AXES[arm], (middle + np.outer([-0.5, 0.5], sides)).T.tolist(), strict=True
+        )
     }
-    camera = {"eye": {"x": side.real, "y": side.imag, "z": 1.2}, "center": {"z": -0.2}}
+    aspect = dict(zip("xyz", plots.values(2 * sides / np.linalg.norm(sides)), strict=True))
+    camera = {"eye": {"x": side.real, "y": side.imag, "z": 1.1}, "center": {"z": -0.2}}
     return plots.figure(
         traces,
-        scene={"aspectmode": "data", "camera": camera, **view},
+        scene={"aspectmode": "manual", "aspectratio": aspect, "camera": camera, **view},
         margin=dict.fromkeys("lrtb", 0),
         legend={"orientation": "h", "y": 1, "itemsizing": "constant"},
     )
@@ -133,11 +142,6 @@ def _solid(name: str, shape: Shape) -> Trace:
     light = {"ambient": 0.75, "diffuse": 0.45, "specular": 0}
     corners = dict(zip("ijk", faces.tolist(), strict=True))
     return _spatial(points + shape.center, name, type="mesh3d", lighting=light, **look, **corners)
-
-
-def _diamonds(size: int) -> Trace:
-    marker = {"color": COLOURS["bad"], "size": size, "symbol": "diamond"}
-    return {"mode": "markers", "marker": marker}
 
 
 def _spatial(points: Array, name: str, **style: Any) -> Trace:

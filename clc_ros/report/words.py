@@ -34,7 +34,7 @@ def percent(share: float) -> str:
     """Only all is 100%, and only none is 0%."""
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{100 * share:.{int(0 < min(share, 1 - share) < 0.1)}f}%"
+    return f"{100 * share:.{int(0 < min(share, 1 - share) < 0.095)}f}%"
 
 
 def bounds(variable: Variable) -> str:

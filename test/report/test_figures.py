@@ -66,7 +66,7 @@ def test_no_cell_of_an_export_is_a_formula_and_its_text_reads_back(past, tmp_pat
     tables = {
         each.stem: list(csv.DictReader(each.read_text("utf-8").splitlines())) for each in paths
     }
-    sizes = {"episodes": 10, "skills": 3, "incidents": 2, "suites": 1, "escrow": 1}
+    sizes = {"episodes": 11, "skills": 3, "incidents": 2, "suites": 1, "escrow": 1}
     for name, size in sizes.items():
         cells = [cell for row in tables[name] for cell in row.values()]
         assert (len(tables[name]), f"'{UNRULY}" in cells) == (size, True), name

@@ -55,9 +55,10 @@ def test_what_users_wrote_stays_text_in_every_view(read, tmp_path):
     page = reader.page
     assert "clc skills approve hop@2" in page.inner_text(".notice")
     assert UNRULY in page.inner_text(".notice")
+    assert UNRULY in page.locator(".sketch title").all_text_contents()
     assert UNRULY in reader.follow("episodes")
     page.get_by_label("Filter").first.fill("HOP@1 failed")
-    assert page.locator("#episodes-table tbody td:first-child").all_inner_texts() == ["8"]
+    assert page.locator("#episodes-table tbody td:first-child").all_inner_texts() == ["9", "8"]
     assert UNRULY in reader.follow("skills")
     assert "höhe@1" in reader.follow("skills/höhe")
     assert UNRULY in reader.follow("incidents")
@@ -70,8 +71,8 @@ def test_what_users_wrote_stays_text_in_every_view(read, tmp_path):
 
 def test_the_demos_report_shows_what_it_learned_and_how_the_reflex_braked(read, story):
     reader = read(Path(story["report"]))
-    bars = {each["name"]: each["y"] for each in reader.figures()[0]}
-    assert bars["skill"] == [float(each["mode"] == "skill") for each in story["tasks"]]
+    bars = reader.page.locator(".sketch").first.locator("path title").all_text_contents()
+    assert [each.partition(":")[0] for each in bars] == [each["mode"] for each in story["tasks"]]
 
     reader.follow("skills")
     motions = reader.figures()

@@ -36,6 +36,7 @@ def write_past(root):
             record = record.model_copy(update={"mode": mode, "reason": UNRULY} | skill)
             track = Track(times, np.column_stack([times % 10, np.sin(times), 2 + np.cos(times)]))
             store.add_episode(track, record, epoch=epoch, robot=UNRULY)
+        store.add_episode(track, run_of(card, "rehearsed in vain", rehearsal=True))
         store.add_episode(Track(times, track.positions + 1), source=UNRULY, robot="kite")
         store.add_episode(Track(times, times[:, None]), source="joints.csv", names=("j1",))
         event = Event(72.0, UNRULY, "critical", data={UNRULY: float("nan")})

@@ -1,5 +1,6 @@
 "use strict";
-// An address is #VIEW or #VIEW/ITEM. Only what is shown is drawn, so the page opens at once.
+// An address is #VIEW or #VIEW/ITEM. Only what is shown is drawn, and the first view needs no Plotly,
+// so the page opens at once.
 
 const ROWS_PER_PAGE = 100;
 const SETTINGS = {responsive: true, displayModeBar: false, scrollZoom: false};
@@ -10,6 +11,7 @@ const dataOf = (element) => JSON.parse(element.nextElementSibling.textContent);
 async function draw(plot) {
   if (!plot.offsetParent || plot.dataset.state) return;
   plot.dataset.state = "drawing";
+  if (!window.Plotly) (0, eval)(document.getElementById("plotting").textContent);
   const figure = dataOf(plot);
   await Plotly.newPlot(plot, figure.data, figure.layout, SETTINGS);
   if (plot.dataset.state) plot.dataset.state = "drawn";
