@@ -135,8 +135,9 @@ def _over_tasks(
 
 
 def _paths(store: Store, facts: Facts) -> Sketch | None:
-    """Of the latest episodes in the latest one's world, since two sites share no frame."""
-    moved = [each for each in facts.entries if not each.run or each.run.attempted]
+    """Of the latest tasks in the latest one's world, or else of the latest imports."""
+    tasks = [each for each in facts.entries if each.run and each.run.attempted]
+    moved = tasks or [each for each in facts.entries if not each.run]
     episodes = filter(None, (store.episode(each.id) for each in moved[-_MOST_PATHS:]))
     shown = [each for each in episodes if scene.has_path(each)]
     if not shown:

@@ -11,7 +11,7 @@ COLOURS = {
     "interpreter": "#d9822b",
     "reflex": "#8a4fbf",
     "ask": "#2a9d9a",
-    "refused": "#4a5563",
+    "refused": "#a3acb7",
     "external": "#8c7a5b",
     "imported": "#8793a1",
     "source": "#a9b2bd",

@@ -26,7 +26,8 @@ _AXES = {
 def has_path(episode: Episode) -> bool:
     """Of some, such as another program's trajectories, only the joints are known."""
     in_space = episode.record.mode != "external" if episode.record else episode.names[:3] == XYZ
-    return in_space and len(episode.path.times) > 1 and episode.path.positions.shape[1] == 3
+    points = episode.path.positions
+    return in_space and len(points) > 1 and points.shape[1] == 3 and bool(np.isfinite(points).all())
 
 
 def holds(episode: Episode, t: float) -> bool:
@@ -85,7 +86,7 @@ def around(before: Array, after: Array, cloud: Array, world: World | None, arm: 
             "xyz", _AXES[arm], (middle + np.outer([-0.5, 0.5], sides)).T.tolist(), strict=True
         )
     }
-    aspect = dict(zip("xyz", plots.values(2 * sides / np.linalg.norm(sides)), strict=True))
+    aspect = dict(zip("xyz", plots.values(1.7 * sides / np.linalg.norm(sides)), strict=True))
     camera = {"eye": {"x": side.real, "y": side.imag, "z": 1.1}, "center": {"z": -0.2}}
     return plots.figure(
         traces,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-MARGINS = 52, 10, 16, 42  # px: left, top, right, bottom
+MARGINS = 52, 10, 26, 42  # px: left, top, right, bottom
 
 Range = tuple[float, float]
 
