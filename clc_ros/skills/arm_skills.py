@@ -31,6 +31,7 @@ from clc_ros.skills.routes import outlines
 _MOST_FITTED, _MOST_HELD_OUT = 50, 8  # The latest.
 _POSTURES = 8  # That are tried for a tool's path.
 _WAYPOINTS = 60
+_START_REACH = 0.2  # rad
 
 
 def suits(names: tuple[str, ...], envelope: ArmEnvelope) -> bool:
@@ -65,12 +66,11 @@ def synthesize(loop: MotionLoop, name: str, envelope: ArmEnvelope) -> Candidate:
     for joint, values in enumerate(goals[rows].T):
         goal.append(middle := round(float(values.mean()), 4))
         if np.ptp(values) > space.tracking.stray:  # Less is the scatter of a hand.
-            variables[key := f"goal{joint + 1}"] = _spanning(values[:, None], 0.0)
+            variables[key := f"goal{joint + 1}"] = Variable(
+                low=[values.min()], high=[values.max()], unit="rad"
+            )
             typical[key], goal[-1] = middle, f"${key}"
     definition = _definition(first, goal, typical, variables, len(loop.episodes))
-    variables[START] = _spanning(
-        np.vstack([home, first, goals[rows]]), space.tracking.start_slack[0]
-    )
 
     pace = np.mean([(p := pace_of(tracks[i], False)) / p.sum() for i in rows], axis=0)
     curve = fit_curve(
@@ -88,7 +88,7 @@ def synthesize(loop: MotionLoop, name: str, envelope: ArmEnvelope) -> Candidate:
         task_type=name,
         definition=definition,
         world=None,
-        variables=variables,
+        variables=variables | {START: _start_range(np.vstack([first, goals[rows]]))},
         routes=[[], [route]],
         provenance=Provenance(
             fitted_on=sorted({each.episode for each in fitted}), held_out=sorted(unseen)
@@ -97,18 +97,20 @@ def synthesize(loop: MotionLoop, name: str, envelope: ArmEnvelope) -> Candidate:
 
     def case(index: int) -> Case:
         values = {f"goal{j}": x for j, x in enumerate(goals[index], 1)} | {"speed": speeds[index]}
-        given = {
-            k: np.clip(values[k], v.low, v.high)[0] for k, v in variables.items() if k != START
-        }
+        given = {key: np.clip(values[key], v.low, v.high)[0] for key, v in variables.items()}
         return Case(Task.bind(name, definition, given, first, World()))
 
-    others = [i for i, each in enumerate(motions) if each.episode in unseen]
+    others = (i for i, each in enumerate(motions) if each.episode in unseen)
     return Candidate(card, list(map(case, others)), [case(rows[-1])])
 
 
-def _spanning(rows: Array, slack: float) -> Variable:
-    low, high = (rows.min(axis=0) - slack).round(4), (rows.max(axis=0) + slack).round(4)
-    return Variable(low=low.tolist(), high=high.tolist(), unit="rad")
+def _start_range(ends: Array) -> Variable:
+    """Round the motion's own ends, so that it can follow itself."""
+    low, high = (
+        (ends.min(axis=0) - _START_REACH).round(2),
+        (ends.max(axis=0) + _START_REACH).round(2),
+    )
+    return Variable(role="precondition", low=low.tolist(), high=high.tolist(), unit="rad")
 
 
 def _definition(

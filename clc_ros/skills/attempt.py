@@ -14,6 +14,7 @@ from clc_ros.core.plan import Plan, PlanningError
 from clc_ros.core.schema import Array
 from clc_ros.core.task import Task
 from clc_ros.motion import paths
+from clc_ros.planning.arm.space import JointSpace
 from clc_ros.planning.robots import Rules, space_of
 from clc_ros.sim.obstacles import beside_path
 from clc_ros.sim.trial import Flown, Testbed
@@ -71,7 +72,11 @@ def attempt(job: Attempt) -> Probe:
 
 
 def planned(skill: Skill, task: Task, rules: Rules, pace: float = 1.0) -> Plan:
-    return skill.plan(task, space_of(rules).expand(task), rules, pace)
+    """A plan may lead out of a margin, but a drawn start may lie where no arm can be."""
+    moves = space_of(rules).expand(task)
+    if isinstance(rules, JointSpace) and rules.begins_too_near(moves[0], task.world):
+        raise PlanningError("it would begin within a margin")
+    return skill.plan(task, moves, rules, pace)
 
 
 def _skipped_work(plan: Plan, rules: Rules) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from clc_ros.core.card import Card
+from clc_ros.core.episode import Episode
 from clc_ros.core.errors import InputError
 from clc_ros.core.evidence import reaches
 from clc_ros.core.incident import Note
@@ -70,24 +71,21 @@ class Learner:
         return verify(candidate, self.testbed, self.progress, self.workers, earlier)
 
     def _loops(self) -> Iterator[tuple[Loop, Found, Card | None]]:
-        episodes, cards, envelope = (
-            self._store.episodes(),
-            self._store.cards(),
-            self.testbed.envelope,
-        )
-        incidents = self._store.incidents()
-        loops = [
-            *task_loops.find(episodes, cards, self.testbed.rules),
-            *motion_loops.find(episodes, cards, envelope, self.progress, incidents),
-            *sequence_loops.find(episodes, cards, self.testbed.rules),
-            *corrections.find(episodes, incidents),
-        ]
+        episodes, cards = self._store.episodes(), self._store.cards()
         by_id, by_name = {each.id: each for each in episodes}, {each.name: each for each in cards}
-        for found in loops:
+        for found in self._found(episodes, cards):
             worth = worth_of(found, by_id, self._policy.learning)
             loop = Loop(found.name, found.episodes, found.sources, worth, remark=found.remark)
             known = by_name.get(self._store.shelf.renamed(found.name))
             yield self._judged(loop, found, known), found, known
+
+    def _found(self, episodes: list[Episode], cards: list[Card]) -> Iterator[Found]:
+        incidents, envelope = self._store.incidents(), self.testbed.envelope
+        yield from task_loops.find(episodes, cards, self.testbed.rules)
+        yield from motion_loops.find(episodes, cards, envelope, self.progress, incidents)
+        # A sequence may call skills that have only just been learned.
+        yield from sequence_loops.find(episodes, self._store.cards(), self.testbed.rules)
+        yield from corrections.find(episodes, incidents)
 
     def _judged(self, loop: Loop, found: Found, known: Card | None) -> Loop:
         if known and _usable(known):

@@ -144,6 +144,14 @@ def test_an_arm_learns_a_motion_of_its_joints_in_any_order(arm):
     assert np.ptp(motion.positions[:, 4]) == pytest.approx(0.3, abs=0.01)
     assert motion.duration == pytest.approx(3.5, rel=0.3)
 
+    assert candidate.card.variables["start"].covers(tuple(home + 0.15))
+    point = tuple(rules_of(arm).kinematics.tool(home + 0.15)[0])
+    ball = {"type": "sphere", "center": point, "radius": 0.01}
+    task = cases.changed(candidate.replayed[0].task, {"start": tuple(home + 0.15)})
+    inside = task.model_copy(update={"world": World(shapes={"ball": ball})})
+    with pytest.raises(PlanningError, match="begin within a margin"):
+        planned(Skill(candidate.card), inside, rules_of(arm))
+
 
 def test_an_arm_learns_the_path_and_the_turn_of_a_tool_that_it_can_reach(arm):
     tool, (_, episodes) = rules_of(arm).kinematics.tool, waves(arm)

@@ -87,6 +87,11 @@ class JointSpace:
         x, y, z = self.kinematics.tool(checked[worst])[0]
         return f"{move.label} comes too near {what}, with the tool at ({x:.2f}, {y:.2f}, {z:.2f})"
 
+    def begins_too_near(self, move: Move, world: World) -> bool:
+        """Whether a free move begins inside a margin. Others may begin in touch."""
+        room = self._scene(world, ToolState()).near_room(move.start[None], None)
+        return move.kind == "joints" and bool(room.min() < 0)
+
     def terrain(self, move: Move, world: World) -> Terrain:
         scene = self._scene(world, _tool(move))
 
