@@ -74,7 +74,7 @@ class Site:
         if file:
             return World.from_yaml(file)
         if card.world is None:
-            return World.from_yaml(paths.ARM_WORLD) if self.config == paths.ARM_CONFIG else World()
+            return World()
         shipped = [World(), *map(World.from_yaml, (paths.DEMO_WORLD, paths.ARM_WORLD))]
         recorded = [each.record.task.world for each in reversed(store.episodes()) if each.record]
         for world in (each for each in (*recorded, *shipped) if each.name == card.world):
