@@ -48,7 +48,7 @@ def _facts(card: Card, document: dict[str, Any]) -> list[tuple[str, list[str]]]:
     if card.approval and card.approved:
         approval = [card.approval.by, _date(card.approval.at)]
     if (proof := card.certificate) and card.certified:
-        parts = f"{len(proof.scenarios)} scenarios and {proof.runs} runs in Gazebo"
+        parts = f"in Gazebo: {' '.join(proof.scenarios)}, and the skill × {proof.runs}"
         certificate = [proof.campaign, parts, _date(proof.at)]
     episodes = len({*origin.fitted_on, *origin.held_out})
     source = [origin.made_by, episodes and f"{episodes} episodes", origin.reason]

@@ -7,7 +7,7 @@ import yaml
 
 from clc_ros.core.card import Card, Variable
 from clc_ros.core.outline import Part
-from clc_ros.core.task_type import TaskType
+from clc_ros.core.task_type import START, TaskType
 from clc_ros.core.world import World
 from clc_ros.skills.sheet import AS_THEY_ARE, first_range
 
@@ -28,7 +28,8 @@ def written(card: Card, renamed: Callable[[str], str]) -> str:
     task["steps"] = [each.written() for each in steps]
     for call in (step["call"] for step in task["steps"] if "call" in step):
         call["skill"] = renamed(call["skill"])
-    variables = card.variables.items()
+    inputs = (*card.definition.arguments, START)
+    variables = [(n, v) for n, v in card.variables.items() if n in inputs or v.role != "invariant"]
     content = {
         "skill": card.name,
         **card.model_dump(include={"version", "state", "grade", "task_type"}),

@@ -168,7 +168,7 @@ def _tighter(found: Variable, name: str, candidate: Candidate) -> Variable:
     if candidate.card.provenance.made_by == "agent" or not own or len(own.low) != 1:
         return found
     low, high = max(own.low[0], found.low[0]), min(own.high[0], found.high[0])
-    if low > high or ([low], [high]) == (found.low, found.high):
+    if low > high or own.role == "invariant":  # That one is only what an earlier probing found.
         return found
     return found.model_copy(update={"role": "precondition", "low": [low], "high": [high]})
 

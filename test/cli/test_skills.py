@@ -99,6 +99,7 @@ def test_a_revision_runs_the_old_cases_and_can_be_rolled_back(clc):
     card = clc("skills", "show", "rest")
     assert (card["version"], card["preconditions"]["wind"]) == (2, "0 to 3 m/s")
     assert card["inputs"]["seconds"]["range"] == "0.04 to 0.2 s"
+    assert card["variables"]["noise"]["role"] == "invariant"
     assert sum(each["stage"] == "inherited" for each in card["verification"]["probes"]) >= 5
     clc("skills", "rollback", "rest")
     assert states(clc) == {"rest@1": "probationary", "rest@2": "retired"}

@@ -69,7 +69,7 @@ def test_teaching_stores_each_demonstration_as_it_ends(tmp_path):
             store, lap = Store(tmp_path), iter(range(1000))
 
             def demonstrate():
-                """Until two have arrived, since the first messages may be lost."""
+                """Until two whole circles are stored, since messages may be lost."""
                 began = 6 * next(lap)
                 for t in np.arange(0, 6, 0.1):
                     message, angle = Odometry(), 2 * np.pi * np.clip((t - 0.5) / 3, 0, 1)
@@ -77,11 +77,12 @@ def test_teaching_stores_each_demonstration_as_it_ends(tmp_path):
                     position = np.array([np.cos(angle), np.sin(angle), 2])
                     messages.assign(message.pose.pose.position, position)
                     odometry.publish(message)
-                return len(store.episodes()) >= 2
+                return (
+                    sum(abs(each.track.length - 2 * np.pi) < 0.1 for each in store.episodes()) >= 2
+                )
 
             wait_until(demonstrate, 60)
             teacher.send_signal(signal.SIGINT)
             result = json.loads(teacher.communicate(timeout=60)[0])
     marked = [each for each in store.episodes() if each.mark == "arch"]
     assert result["episodes"] == [each.id for each in marked] != []
-    assert np.median([each.track.length for each in marked]) == pytest.approx(2 * np.pi, rel=0.1)
