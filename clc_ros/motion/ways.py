@@ -15,6 +15,7 @@ _SAMPLES = 40
 # Shares of the motion's extent:
 _ASIDE = 0.025  # Nearer to the straight line than this, a path is on neither side of it.
 _NARROW = 0.05  # No obstacle is assumed in a smaller gap between two bundles of paths.
+_WIDE = 0.08  # One is assumed in a wider gap on the straight line, however loose the bundles.
 _FAR = 0.5  # Paths farther apart than this are never one way.
 _GAP = 2.5  # Times the widest gap within either bundle.
 
@@ -86,7 +87,7 @@ def ways_of(demos: Array) -> list[NDArray[np.intp]]:
         one, other = (aside[each.pre_order()].mean(axis=0) for each in (node.left, node.right))
         widest = max(node.left.dist, node.right.dist)
         gap = min(node.left.count, node.right.count) > 1 and node.dist > _GAP * widest
-        opposite = _opposite(one / extent, other / extent) and node.dist > 1.5 * widest
+        opposite = _opposite(one / extent, other / extent) and node.dist > min(1.5 * widest, _WIDE)
         return (
             below if len(below) > 2 or gap or opposite or node.dist > _FAR else [node.pre_order()]
         )

@@ -105,6 +105,12 @@ def test_paths_on_opposite_sides_of_an_obstacle_are_never_averaged(left, right, 
     assert left == right or (middle > 0) == (left > right)
 
 
+def test_two_loose_bundles_of_paths_are_not_averaged_either():
+    sides = [0.1, 0.28, 0.46, -0.1, -0.28, -0.46]
+    primitive = fit_primitive([(T, np.column_stack([EASE, each * BUMP])) for each in sides])
+    assert abs(primitive.generate((0, 0), (1, 0)).positions[100, 1]) > 0.09
+
+
 def test_paths_on_opposite_sides_of_an_obstacle_in_a_bend_are_never_averaged():
     heights = [0.3, 0.31, 0.33, 0.5, 0.52, 0.53]
     primitive = fit_primitive([(T, np.column_stack([EASE, each * BUMP])) for each in heights])

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.distance import cdist
 
 from clc_ros.core.episode import Track
 from clc_ros.core.schema import Array
@@ -66,16 +67,24 @@ def _thinned(flight: Track) -> Track:
 
 def _laps(path: Track) -> list[Track]:
     weighted = path.positions * [1.0, 1.0, _HEIGHT_WEIGHT]
-    laps, start = [], 0
-    while start < len(weighted) - 30:
-        end = _lap_end(weighted, start)
-        if end is None:
-            start += 8
-            continue
-        lap = Track(path.times[start : end + 1], path.positions[start : end + 1])
-        laps.append(_closed(lap))
-        start = end
+    laps, end = [], 0
+    while found := _next_lap(weighted, end):
+        start, end = found
+        laps.append(_closed(Track(path.times[start : end + 1], path.positions[start : end + 1])))
     return laps
+
+
+def _next_lap(points: Array, first: int) -> tuple[int, int] | None:
+    starts = np.arange(first, len(points) - 30, 8)
+    for some in np.split(starts, range(1, len(starts), 16)) if len(starts) else ():
+        # Most are never returned to, which is quicker to see for many at once.
+        ahead = np.arange(some[0], min(some[-1] + _LOOK_AHEAD, len(points)))
+        away = cdist(points[some], points[ahead]) * (ahead >= some[:, None])
+        returns = (away < CLOSED_GAP * np.maximum.accumulate(away, axis=1)).any(axis=1)
+        for start in some[returns].tolist():
+            if end := _lap_end(points, start):
+                return start, end
+    return None
 
 
 def _lap_end(points: Array, start: int) -> int | None:
