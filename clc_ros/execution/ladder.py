@@ -5,7 +5,9 @@ from collections import Counter
 from clc_ros.core.correction import Check, Fault, Level, Rung
 from clc_ros.core.robot import BARRIERS, PERSON
 
-TRIES: dict[Rung, int] = {"fix": 2, "replan": 5}
+# For each try, the seconds that it waits if the last one found no way. A way may clear.
+_PAUSES: dict[Rung, tuple[float, ...]] = {"fix": (5, 10), "replan": (2, 2, 4, 8, 16)}
+TRIES = {rung: len(pauses) for rung, pauses in _PAUSES.items()}
 
 _RUNGS: dict[Check, tuple[Rung, ...]] = {
     "progress": ("fix",),
@@ -27,8 +29,8 @@ def rungs_for(fault: Fault, may_replan: bool) -> tuple[Rung, ...]:
     """Those that can help, lowest first."""
     if fault.cause in _BEYOND_HELP:
         return ()
-    if fault.check == "progress" and fault.cause in BARRIERS:
-        # It has waited already. Where no other way may be sought, it can only wait longer.
+    if fault.check in ("progress", "map") and fault.cause in BARRIERS:
+        # Where no other way may be sought, it can only wait.
         return ("replan",) if may_replan else ("fix",)
     return tuple(rung for rung in _RUNGS.get(fault.check, ()) if may_replan or rung == "fix")
 
@@ -39,6 +41,10 @@ class Ladder:
     def __init__(self, level: Level) -> None:
         self.level = level
         self._used: Counter[Rung] = Counter()
+
+    def pause(self, rung: Rung) -> float:
+        """For the try that was last taken on this rung."""
+        return _PAUSES[rung][self._used[rung] - 1]
 
     def climb(self, rungs: tuple[Rung, ...]) -> Rung:
         """Takes a try on the lowest of these rungs that has one left."""

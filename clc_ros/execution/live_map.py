@@ -4,17 +4,17 @@ import itertools
 import math
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.rules import FlightRules
-from clc_ros.core.schema import Array, as_point
+from clc_ros.core.schema import Array, Point, as_point
 from clc_ros.core.tool import Contact
 from clc_ros.core.world import Box, Shape, World
 from clc_ros.execution.sight import Scan
-from clc_ros.planning.robots import Rules
+from clc_ros.planning.robots import Rules, point_of
 
 SENSED = "sensed-"  # How the name of such a shape begins.
 LIFETIME = 120.0  # s
@@ -32,13 +32,26 @@ class _Grain:
     reach: float  # From the drone, or from the arm's tool.
 
 
+@dataclass(frozen=True)
+class _Sensed:
+    box: Box
+    seen: Point  # The middle of its points.
+    t: float
+
+
+def _grain(rules: Rules) -> _Grain:
+    if isinstance(rules, FlightRules):
+        return _Grain(2 * rules.body, 0.3 * rules.body, 16 * rules.body)
+    return _Grain(0.1, 0.02, 1.5)
+
+
 class LiveMap:
-    """Clouds are decoded only when they are needed, which is while the robot is at rest."""
+    """Clouds are decoded only when they are needed, which is when the robot is held back."""
 
     def __init__(self, world: World) -> None:
         self.world = self.surveyed = world
         self._updates: dict[str, Shape | None] = {}
-        self._sensed: dict[str, tuple[Box, float]] = {}
+        self._sensed: dict[str, _Sensed] = {}
         self._names = (f"{SENSED}{number}" for number in itertools.count(1))
         self._scans: dict[str, deque[tuple[float, Callable[[], Scan | None]]]] = defaultdict(
             lambda: deque(maxlen=_SCANS_KEPT)
@@ -66,18 +79,17 @@ class LiveMap:
             del self._updates[name]
         self._rebuild()
 
-    def refresh(self, t: float) -> None:
+    def refresh(self, t: float, rules: Rules) -> None:
         """Drops the sensed shapes that are old, and those that are seen to be gone."""
-        kept = {name: each for name, each in self._sensed.items() if 0 <= t - each[1] < LIFETIME}
+        kept = {name: each for name, each in self._sensed.items() if 0 <= t - each.t < LIFETIME}
         if kept and (views := self._recent(t)):
-            centres = np.array([box.center for box, _ in kept.values()])
-            radii = np.array([math.hypot(*box.size) for box, _ in kept.values()])
-            radii = np.maximum(radii, np.percentile(radii, 90))
+            centres, grain = np.array([each.seen for each in kept.values()]), _grain(rules)
+            known, near, radius = self.surveyed.updated(self._updates), grain.explained, grain.cell
             free = [
-                np.all([scan.sees_free(centres, radii) for scan in scans], axis=0)
+                [s.sees_free(centres, radius, known.distance(s.points) <= near) for s in scans]
                 for scans in views
             ]
-            there = ~np.any(free, axis=0)
+            there = ~np.any([np.all(each, axis=0) for each in free], axis=0)
             kept = dict(itertools.compress(kept.items(), there))
         if len(kept) != len(self._sensed):
             self._sensed = kept
@@ -87,16 +99,11 @@ class LiveMap:
         self, t: float, position: Array, rules: Rules, touched: Sequence[Contact] = ()
     ) -> None:
         """Maps what is seen near the robot, but not what it is to touch."""
-        self.refresh(t)
+        self.refresh(t, rules)
         scans = [scan for scans in self._recent(t) for scan in scans]
         if not scans:
             return
-        flies = isinstance(rules, FlightRules)
-        if isinstance(rules, FlightRules):
-            grain, origin = _Grain(2 * rules.body, 0.3 * rules.body, 16 * rules.body), position
-        else:
-            reach = max(np.ptp(scans[0].arm[:, :3], axis=0).max(initial=0.0), 0.5)
-            grain, origin = _Grain(0.1, 0.02, 1.5 * reach), rules.kinematics.tool(position)[0]
+        grain, origin = _grain(rules), point_of(position, rules)
         points = np.vstack([scan.points for scan in scans])
         points = points[np.linalg.norm(points - origin, axis=1) < grain.reach]
         points = points[points[:, 2] > self.world.ground + grain.cell / 2]
@@ -106,12 +113,22 @@ class LiveMap:
         boxes = sorted(_covered(points, grain), key=lambda box: -math.dist(box.center, origin))
         room = _MOST_SHAPES - len(self.world.shapes) + len(self._sensed)
         for box in boxes[-_MOST_SENSED:]:
-            if isinstance(rules, FlightRules):
-                box = _clear_of(box, origin, rules.body + rules.slack / 2)
+            flies = isinstance(rules, FlightRules)
             placed = box if flies else _standing(box, self.world.ground, scans[-1].arm)
-            self._sensed[next(self._names)] = placed, t
+            self._sensed[next(self._names)] = _Sensed(placed, box.center, t)
         self._sensed = dict(list(self._sensed.items())[::-1][: min(room, _MOST_SENSED)][::-1])
         if boxes:
+            self._rebuild()
+
+    def make_room(self, position: Array, rules: Rules) -> None:
+        """A box is larger than its points, and must not shut in a drone that is clear of those."""
+        if not isinstance(rules, FlightRules):
+            return
+        room, gaps = rules.body + rules.slack / 2, self.world.distances(position)
+        near = {name: each for name, each in self._sensed.items() if gaps[name] < room}
+        for name, each in near.items():
+            self._sensed[name] = replace(each, box=_clear_of(each.box, position, room))
+        if near:
             self._rebuild()
 
     def _recent(self, t: float) -> list[list[Scan]]:
@@ -123,7 +140,7 @@ class LiveMap:
         return [scans for scans in decoded if scans]
 
     def _rebuild(self) -> None:
-        changes = self._updates | {name: box for name, (box, _) in self._sensed.items()}
+        changes = self._updates | {name: each.box for name, each in self._sensed.items()}
         self.world = self.surveyed.updated(changes) if changes else self.surveyed
 
 
@@ -149,13 +166,11 @@ def _box(centre: Sequence[float] | Array, size: Sequence[float] | Array, yaw: fl
 
 
 def _clear_of(box: Box, position: Array, room: float) -> Box:
-    """A box is larger than its points. It must not shut in a drone that the reflex keeps clear."""
-    lack = room - float(World(shapes={"box": box}).distance(position[None], ground=False)[0])
-    if lack <= 0:
-        return box
-    outward = np.array(box.center) - position
-    shift = 1.5 * lack * outward / max(math.hypot(*outward), 1e-9)
-    return _box(box.center + shift, box.size, box.yaw)
+    outward = np.array(box.center) - position + 1e-6
+    step = room / 10 * outward / math.hypot(*outward)
+    while World(shapes={"box": box}).distance(position[None], ground=False)[0] < room:
+        box = _box(box.center + step, box.size, box.yaw)
+    return box
 
 
 def _standing(box: Box, ground: float, arm: Array) -> Box:

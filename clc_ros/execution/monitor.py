@@ -20,15 +20,21 @@ _CHANGE = 0.25  # The share by which an unknown assumption may change.
 
 
 class Residuals:
-    """The error from the plan, except while the reflex holds the robot back and just after."""
+    """The error from the plan, but for what the reflex or a late control loop has caused."""
 
     def __init__(self) -> None:
         self.worst = 0.0
         self._held_at = -math.inf
 
+    def restart(self, t: float) -> None:
+        """Before each plan."""
+        self._began = self._last = t
+
     def own(self, t: float, error: float, settled: float, report: ReflexReport) -> float:
         """The robot has caught up once its error is below `settled`."""
-        if report.causes and not ROUTINE.issuperset(report.causes):
+        stale = "command_stale" in report.causes and t - self._began > _LATE_STATE
+        late, self._last = stale or t - self._last > _LATE_STATE, t
+        if late or not ROUTINE.issuperset(report.causes):
             self._held_at = t
         elif error < settled and t - self._held_at > 1.0:
             self._held_at = -math.inf

@@ -7,6 +7,7 @@ from typing import Literal
 
 import _clc_arm as native
 import numpy as np
+from numpy.typing import NDArray
 
 from clc_ros.core.rotations import from_rpy
 from clc_ros.core.schema import Array
@@ -32,10 +33,13 @@ class Scan:
     range: float = math.inf
     arm: Array = field(default_factory=lambda: np.empty((0, 4)))  # Spheres that cover an arm.
 
-    def sees_free(self, centres: Array, radii: Array) -> Array:
-        """(N,) whether each sphere is in view, with nothing in it and nothing before it."""
+    def sees_free(self, centres: Array, radius: float, mapped: NDArray[np.bool_]) -> Array:
+        """(N,) whether each sphere is in view, with nothing before it and nothing new in it.
+
+        `mapped` says for each point whether the map explains it.
+        """
         if self.pose is None:
-            gaps = np.linalg.norm(self.points[:, None] - centres, axis=2) - radii
+            gaps = np.linalg.norm(self.points[~mapped, None] - centres, axis=2) - radius
             return np.asarray(gaps.min(axis=0, initial=np.inf) > 0)
         local, rays = (
             (each - self.pose[:3, 3]) @ self.pose[:3, :3] for each in (centres, self.points)
@@ -45,8 +49,10 @@ class Scan:
         elevation = np.arctan2(local[:, 2], np.hypot(local[:, 0], local[:, 1]))
         in_view = (abs(azimuth) <= self.fov[0] / 2) & (abs(elevation) <= self.fov[1] / 2)
         along = rays @ local.T / np.maximum(lengths, 1e-9)[:, None]  # To each ray's nearest point.
-        meets = (along > 0) & (away**2 - along**2 < radii**2)
-        hidden = (meets & (lengths[:, None] < away + radii)).any(axis=0)
+        meets = (along > 0) & (away**2 - along**2 < radius**2)
+        hidden = (
+            meets & (lengths[:, None] < away + np.where(mapped[:, None], -radius, radius))
+        ).any(axis=0)
         return np.asarray(in_view & (away < self.range) & ~hidden)
 
 

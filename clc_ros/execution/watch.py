@@ -1,11 +1,14 @@
 """What is checked at each tick of a task, beyond what the executor checks itself."""
 
+import math
+
 from clc_ros.core.correction import Fault
 from clc_ros.core.robot import PERSON
 from clc_ros.execution.executor import Executor
 from clc_ros.execution.monitor import Residuals, SkillMonitor
 from clc_ros.execution.robot import Robot
 
+_LOOK_AGAIN = 0.5  # s between two looks at what deflects an arm
 _SLIP = 0.3  # s for which a grip may go unsensed
 
 
@@ -18,8 +21,9 @@ class Watch:
     def restart(self) -> None:
         """Before each plan."""
         self._gripped_at = self._free_at = self._robot.state.t
-        self._progress = 0.0
+        self._progress, self._looked_at = 0.0, -math.inf
         self._settled = self._robot.rules().tracking.arrived
+        self.residuals.restart(self._robot.state.t)
         if self.monitor:
             self.monitor.restart()
 
@@ -30,6 +34,16 @@ class Watch:
         if fault or not self.monitor:
             return fault
         return self.monitor.check(state, report, residual, self._robot.conditions)
+
+    def deflected(self, executor: Executor) -> bool:
+        """True now and then, while an obstacle keeps an arm from its plan."""
+        robot = self._robot
+        if "obstacle" not in robot.report.causes or executor.move.tool is None:
+            return False
+        off = executor.error > robot.rules().tracking.leash[0]
+        if due := off and abs(robot.state.t - self._looked_at) > _LOOK_AGAIN:
+            self._looked_at = robot.state.t
+        return due
 
     def _grip(self, executor: Executor, t: float) -> Fault | None:
         if not (fault := executor.actions.dropped()):

@@ -14,7 +14,7 @@ from clc_ros.execution.ladder import Ladder
 from clc_ros.execution.robot import Steps
 from clc_ros.routing.decision import Decision, Request
 from clc_ros.routing.station import Station
-from clc_ros.routing.task_run import PAUSE, TaskRun
+from clc_ros.routing.task_run import TaskRun
 
 
 @dataclass(eq=False)
@@ -139,7 +139,7 @@ class Job:
                 self.fault = fault
                 self._keep(_declined(decision, t, fault, tries if several else []), keep)
                 return False
-            yield from station.robot.pause(PAUSE)
+            yield from station.robot.pause(ladder.pause(rung))
             station.refresh()
         ending = self.ending if len(self.requests) == 1 else None
         self.run = TaskRun(station, self.requests[0], decision, ending)

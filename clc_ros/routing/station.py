@@ -21,6 +21,7 @@ class Station:
         """The robot holds meanwhile."""
         robot = self.robot
         request = replace(request, conditions={**robot.conditions, **request.conditions})
+        self.make_room()
         deciding = self.router.begin(request, robot.state.position, robot.holding())
         try:
             if not self.lockstep:
@@ -37,7 +38,13 @@ class Station:
 
     def refresh(self) -> None:
         if self.map.sensed:
-            self.map.refresh(self.robot.state.t)
+            self.map.refresh(self.robot.state.t, self.router.rules)
+            self.share_map()
+
+    def make_room(self) -> None:
+        """Before a plan is made from where the robot is."""
+        if self.map.sensed:
+            self.map.make_room(self.robot.state.position, self.router.rules)
             self.share_map()
 
     def share_map(self) -> None:

@@ -15,7 +15,6 @@ from clc_ros.execution.watch import Watch
 from clc_ros.routing.decision import Decision, Request, Rest
 from clc_ros.routing.station import Station
 
-PAUSE = 4.0  # s before it seeks a plan again, in which a way may clear
 _BEFORE_RETRY = 0.5  # s before an action is sent again
 _LOOK_AGAIN = 0.5  # s between two looks at whether the skill is still in force
 _OF_THE_SKILL = ("residual", "intervention", "postcondition")
@@ -114,7 +113,7 @@ class TaskRun:
         if self._watch.monitor and (fault := self._watch.monitor.forbids(self._plan)):
             executor.abort(fault)
         while not executor.finished:
-            fault = self._watch.check(executor) or self._changed()
+            fault = self._watch.check(executor) or self._changed() or self._look_ahead()
             command = executor.abort(fault) if fault else executor.step(robot.state, robot.report)
             if not executor.finished:
                 yield command
@@ -137,6 +136,16 @@ class TaskRun:
         if objection := router.check(self.executor.left.ahead):
             return Fault(check="map", cause="map_changed", message=objection)
         return self._withdrawn()
+
+    def _look_ahead(self) -> Fault | None:
+        """An arm hides from its camera what it presses on, so it never waits against a thing."""
+        if not self._watch.deflected(self.executor):
+            return None
+        self._mark()
+        self._world = self._router.world
+        if objection := self._router.check(self.executor.left.ahead):
+            return Fault(check="map", cause="obstacle", message=f"an obstacle: {objection}")
+        return None
 
     def _withdrawn(self) -> Fault | None:
         """Why the skill that began the task may no longer run."""
@@ -176,8 +185,11 @@ class TaskRun:
         objection = ""
         while (rung := ladder.climb(rungs)) != "block":
             if objection or fault.check == "action":
-                yield from self._robot.pause(PAUSE if objection else _BEFORE_RETRY)
-            self._mark(fault)
+                yield from self._robot.pause(ladder.pause(rung) if objection else _BEFORE_RETRY)
+            if fault.cause == "obstacle" and self._may_replan:
+                self._mark()
+            else:
+                self._station.refresh()
             if rung == "fix":
                 objection = self._rejoin()
                 remedy = "sent it again" if fault.check == "action" else "went on from where it was"
@@ -199,16 +211,14 @@ class TaskRun:
             self._steps_left, self._ladders["step"] = self.executor.left.count, Ladder("step")
         return self._ladders.setdefault(self._level, Ladder(self._level))
 
-    def _mark(self, fault: Fault) -> None:
+    def _mark(self) -> None:
         """The diagnosis of an obstacle is what the sensors see."""
-        if fault.cause == "obstacle" and self._may_replan:
-            moves = [each.move for each in self.executor.left.ahead]
-            self._station.mark([m.tool.contact for m in moves if m.tool and m.tool.contact])
-        else:
-            self._station.refresh()
+        moves = [each.move for each in self.executor.left.ahead]
+        self._station.mark([m.tool.contact for m in moves if m.tool and m.tool.contact])
 
     def _rejoin(self) -> str:
         """Returns why it cannot, if so."""
+        self._station.make_room()
         try:
             here = self._robot.state.position
             self._use(self.executor.left.rejoined(here, self._present, self._router.rules))

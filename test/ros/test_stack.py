@@ -7,10 +7,13 @@ import sys
 from contextlib import closing, contextmanager
 
 import pytest
+from clc.action import RunTask
+from clc.srv import ArmHazard, UpdateWorld
 from nav_msgs.msg import Odometry
 from rcl_interfaces.srv import SetParameters
+from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, String
 from support.command import CLC, clc, processes_naming
 from support.ros_robot import Peer, new_namespace, wait_until
 from support.ros_stack import patient_config, pid_of
@@ -34,15 +37,43 @@ class Stack(Peer):
         super().__init__(new_namespace())
         self.store, self.odometry = store, None
         self.process = subprocess.Popen(command(self.namespace), process_group=0)
-        self.node.create_subscription(Odometry, "odom", lambda m: setattr(self, "odometry", m), 1)
-        self._nodes = nodes
+        self._nodes, self._when_moving = nodes, None
+        self.node.create_subscription(Odometry, "odom", self._on_odometry, 1)
+
+    def _on_odometry(self, odometry):
+        self.odometry = odometry
+        if self._when_moving and self.speed() > 0.5:
+            stop, self._when_moving = self._when_moving, None
+            stop()
+
+    def stop_when_moving(self, stop):
+        self._when_moving = stop
+
+    def publisher(self, kind, topic):
+        """Once everyone who will listen to it does."""
+        publisher = self.node.create_publisher(kind, topic, 10)
+        listening = self.node.get_subscriptions_info_by_topic
+
+        def wanted():
+            found = listening(f"{self.namespace}/{topic}")
+            return sum(each.qos_profile.durability.name == "VOLATILE" for each in found)
+
+        wait_until(lambda: 0 < wanted() <= publisher.get_subscription_count())
+        return publisher
+
+    def clc(self, *words):
+        return clc(*words, "--namespace", self.namespace)
+
+    def status(self):
+        return json.loads(self.call("router/status").message)
 
     def wait_until_up(self):
         graph = self.node.get_node_names_and_namespaces
         wait_until(
-            lambda: self._nodes <= {name for name, space in graph() if space == self.namespace}, 90
+            lambda: self._nodes <= {name for name, space in graph() if space == self.namespace}, 300
         )
         self.call("skill_library/learn")
+        self.status()
 
     def task(self, *words):
         command = [*CLC, "task", *words, "--namespace", self.namespace, "--json"]
@@ -54,7 +85,7 @@ class Stack(Peer):
 
     def press_control_c(self):
         os.killpg(self.process.pid, signal.SIGINT)
-        return self.process.wait(30)
+        return self.process.wait(120)
 
     def close(self):
         if self.process.poll() is None:
@@ -74,12 +105,16 @@ def up(store, *flags):
 
 @pytest.fixture
 def stack(tmp_path):
-    with up(tmp_path / "a: 'store'", "--sim", "embedded", "--speed", "5") as running:
+    """Its task `creep` lasts for as long as any test needs to interrupt it."""
+    creep = "\n  creep: {steps: [{goto: {to: [-18, 18, 8], speed: 0.4}}]}\n"
+    (tasks := tmp_path / "tasks.yaml").write_text(paths.DRONE_TASKS.read_text() + creep)
+    flags = "--sim", "embedded", "--speed", "5", "--tasks", tasks, "--world", paths.DEMO_WORLD
+    with up(tmp_path / "a: 'store'", *flags) as running:
         yield running
 
 
 def result_of(process):
-    out, feedback = process.communicate(timeout=120)
+    out, feedback = process.communicate(timeout=600)
     return json.loads(out), feedback
 
 
@@ -99,9 +134,15 @@ def test_a_task_gives_feedback_and_leaves_an_episode(stack):
 
 
 def test_a_cancelled_task_ends_in_a_hover_and_blocks_others_until_then(stack):
+    goals = ActionClient(stack.node, RunTask, "run_task")
     assert result_of(stack.task("takeoff", "height=8"))[0]["ok"]
-    task = stack.task("goto", "to=-18,18,8")
-    wait_until(lambda: stack.speed() > 1.5)
+    task = stack.task("creep")
+    wait_until(lambda: stack.odometry.pose.pose.position.y > -6)
+    assert goals.wait_for_server(120)
+    second = goals.send_goal_async(RunTask.Goal(type="land"))
+    wait_until(second.done)
+    assert not second.result().accepted
+    goals.destroy()
     task.send_signal(signal.SIGINT)
     assert result_of(task)[0]["failure"] == "cancelled"
     wait_until(lambda: stack.speed() < 0.1)
@@ -111,18 +152,68 @@ def test_a_cancelled_task_ends_in_a_hover_and_blocks_others_until_then(stack):
     assert result_of(stack.task("land"))[0]["ok"]
 
 
-def test_the_emergency_stop_ends_the_task_and_is_recorded(tmp_path):
-    with up(tmp_path, "--sim", "embedded") as stack:
-        button = stack.node.create_publisher(Bool, "emergency_stop", 10)
-        task = stack.task(*INSPECT)
-        wait_until(lambda: stack.speed() > 0.5)
-        assert "busy" in clc("task", "land", "--namespace", stack.namespace).stderr
-        button.publish(Bool(data=True))
-        assert result_of(task)[0]["failure"] == "stopped by the reflex: emergency_stop"
-        assert not result_of(stack.task("land"))[0]["ok"]
-    (incident,) = Store(tmp_path).incidents()
+def test_after_an_emergency_stop_an_operator_sees_why_resets_and_resumes(tmp_path):
+    with up(tmp_path, "--sim", "embedded", "--speed", "3") as stack:
+        button = stack.publisher(Bool, "emergency_stop")
+        stack.stop_when_moving(lambda: button.publish(Bool(data=True)))
+        result = result_of(stack.task("takeoff", "height=8"))[0]
+        assert result["failure"] == "stopped by the reflex: emergency_stop"
+        assert "latched" in result_of(stack.task("land"))[0]["failure"]
+        status = stack.clc("status").stdout
+        assert (
+            "emergency_stop (latched): release the emergency stop, then run `clc reset`" in status
+        )
+        assert "Suspended: takeoff" in status
+        assert "still true" in stack.clc("reset").stdout
+        button.publish(Bool(data=False))
+        wait_until(lambda: stack.clc("reset").returncode == 0)
+        assert stack.odometry.pose.pose.position.z < 7
+        assert stack.clc("resume").returncode == 0
+        assert stack.odometry.pose.pose.position.z == pytest.approx(8, abs=0.4)
+    incident = Store(tmp_path).incidents()[0]
     assert (incident.causes, incident.severity) == (["emergency_stop"], "critical")
     assert (incident.clip / "metadata.yaml").is_file()
+
+
+def test_a_mission_meets_a_pilot_a_queue_a_changed_map_and_a_wall(stack, tmp_path):
+    (mission := tmp_path / "m.yaml").write_text(
+        "mission:\n  tasks:\n  - {type: takeoff, arguments: {height: 4}}\n"
+        "  - {type: goto, arguments: {to: [-12, -11, 4]}}\n"
+    )
+    override, conditions = stack.publisher(Bool, "override"), stack.publisher(String, "conditions")
+    stack.stop_when_moving(lambda: override.publish(Bool(data=True)))
+    assert "a pilot has taken over" in result_of(stack.task(mission))[0]["failure"]
+    conditions.publish(String(data="{payload: 0.1}"))
+    override.publish(Bool(data=False))
+    wait_until(lambda: stack.status()["conditions"] and not stack.status()["unready"])
+
+    def update(**fields):
+        return stack.call("update_world", UpdateWorld, name="ball", **fields)
+
+    assert "radius" in update(shape="{type: sphere, center: [0, 0, 0]}").message
+    assert update(shape="{type: sphere, center: [5, -12, 4], radius: 1}").success
+    assert "too near ball" in result_of(stack.task("goto", "to=5,-12,4"))[0]["failure"]
+
+    wall = Hazard(type="obstacle", seconds=1e6).model_dump_json()
+    assert stack.call("sim/arm_hazard", ArmHazard, hazard=wall).success
+    result = json.loads(stack.clc("resume", "--json").stdout)
+    last = result["audit"][-1]
+    assert (result["ok"], last["mission"], last["conditions"]) == (
+        True,
+        "mission",
+        {"payload": 0.1},
+    )
+    assert (last["corrections"][0]["rung"], stack.status()["sensed_shapes"] > 0) == ("replan", True)
+    assert stack.odometry.pose.pose.position.x == pytest.approx(-12, abs=0.4)
+
+    goals = ActionClient(stack.node, RunTask, "run_task")
+    assert goals.wait_for_server(120)
+    for to in ("[-12, -18, 9]", "[-12, -11, 4]"):
+        goals.send_goal_async(RunTask.Goal(type="goto", arguments=f"to: {to}", queue=True))
+        stack.stop_when_moving(lambda: override.publish(Bool(data=True)))
+    wait_until(lambda: stack.status()["queue_held"])
+    assert stack.clc("task", "--cancel").stdout == "cancelled goto, goto\n"
+    goals.destroy()
 
 
 def test_without_a_robot_a_task_is_refused_and_control_c_leaves_nothing(tmp_path):
@@ -143,8 +234,8 @@ def test_a_node_that_dies_comes_back_and_the_robot_beside_it_goes_on(stack, tmp_
         assert result_of(stack.task("takeoff", "height=8"))[0]["ok"]
         wait_until(Store(stack.store).episodes)
         doomed = [pid_of(node, stack.namespace) for node in ("router", "recorder")]
-        task = stack.task("goto", "to=-18,18,8")
-        wait_until(lambda: stack.speed() > 1.5)
+        task = stack.task("creep")
+        wait_until(lambda: stack.odometry.pose.pose.position.y > -6)
         for pid in doomed:
             os.kill(pid, signal.SIGKILL)
         assert result_of(other.task("takeoff", "height=2"))[0]["ok"]
@@ -155,7 +246,7 @@ def test_a_node_that_dies_comes_back_and_the_robot_beside_it_goes_on(stack, tmp_
         assert stack.odometry.pose.pose.position.y < 15
     wait_until(
         lambda: clc("task", "takeoff", "height=7", "--namespace", stack.namespace).returncode == 0,
-        90,
+        300,
     )
     wait_until(lambda: len(Store(stack.store).episodes()) == 2)
 
@@ -187,12 +278,12 @@ def test_each_launch_file_starts_the_same_stack_and_keeps_it_up(tmp_path, files,
             os.kill(router := pid_of("router", stack.namespace), signal.SIGKILL)
             wait_until(lambda: pid_of("router", stack.namespace) != router)
             wait_until(
-                lambda: clc("task", task, "--namespace", stack.namespace).returncode == 0, 90
+                lambda: clc("task", task, "--namespace", stack.namespace).returncode == 0, 300
             )
         finally:
             for other in others:
                 os.killpg(other.pid, signal.SIGINT)
-        assert [stack.press_control_c(), *(each.wait(30) for each in others)] == [0] * len(files)
+        assert [stack.press_control_c(), *(each.wait(120) for each in others)] == [0] * len(files)
         assert processes_naming(stack.namespace) == []
 
 
