@@ -26,7 +26,7 @@ ENVELOPES = {
     },
     "arm": {
         "Claims 4 times its braking": {"arm": {"max_acceleration": [40, 40, 48, 64, 64, 80]}},
-        "A tenth of the margin": {"obstacles": {"margin": 0.003}},
+        "A tenth of the margin": {"obstacles": {"margin": 0.003, "body_padding": 0.002}},
         "Harmless: a shorter timeout": {"obstacles": {"timeout": 0.4}},
     },
 }

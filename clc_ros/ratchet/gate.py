@@ -1,7 +1,7 @@
 """Judges a version of the stack against what is locked in, on seeds that serve nothing else."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -49,45 +49,50 @@ def solved(shop: Workshop) -> list[Case]:
     ]
 
 
-def weigh(shop: Workshop, proposal: Proposal, targets: Sequence[Case]) -> Change:
-    """Keeps it, or leaves the stack as it was. `targets` are the cases that it is to improve."""
-    # A contact that is being diagnosed was there before, and must not bar every change for ever.
+def weigh(shop: Workshop, proposal: Proposal, targets: Sequence[Case], scenario: str) -> Change:
+    """Keeps it, or leaves the stack as it was.
+
+    One for a `scenario` of the frontier must improve the frontier's `targets`. Any other must
+    improve those of its own scenario. The rest of the targets must not fall.
+    """
     frontier = {each.name for suite, _ in shop.standings("frontier") for each in suite.scenarios}
+    aim = frontier if scenario in frontier else {scenario}
+    guarded = {its.name: cases_of(suite, its) for suite, its in shop.standings("regression")}
+    guarded["escrow"] = solved(shop)
+    guarded["the score of other targets"] = [each for each in targets if each.scenario not in aim]
+    # A contact that is being diagnosed was there before, and must not bar every change for ever.
     struck = (each.case for each in shop.run("Gate", targets) if each.critical())
     known = {case for case in struck if case.scenario not in frontier}
-    before = _scores(shop, shop.stack, targets, known)
-    held = {
-        name: min(found, its.locked)
-        if (its := shop.state.suites.get(name)) and its.locked
-        else found
-        for name, found in before.regression.items()
-    }
-    after = _scores(shop, shop.tried(proposal.edit), targets, known)
-    kept, reason = rules.judge(
-        rules.Scores(before.frontier, held, before.critical),
-        after,
-        shop.settings.tolerance,
-        proposal.tightens,
-    )
+    scores = partial(_scores, shop, [each for each in targets if each.scenario in aim], guarded)
+    before, after = scores(shop.stack, known), scores(shop.tried(proposal.edit), known)
+    locks = {its.name: its.locked or 0.0 for _, its in shop.standings("regression")}
+    # What the user's change has lost is not asked of this one, so that it can be won back in steps.
+    held = {name: min(x, locks.get(name, 1.0)) for name, x in before.regression.items()}
+    before = replace(before, regression=held)
+    kept, reason = rules.judge(before, after, shop.settings.tolerance, proposal.tightens)
     if kept:
         shop.keep(proposal.edit)
         for _, its in shop.standings("regression"):
-            its.locked = max(its.locked or 0.0, after.regression[its.name])
+            its.locked = max(locks[its.name], after.regression[its.name])
     return proposal.judged(kept, reason)
 
 
 def _scores(
-    shop: Workshop, stack: Stack, targets: Sequence[Case], known: set[Case]
+    shop: Workshop,
+    aimed: Sequence[Case],
+    guarded: Mapping[str, Sequence[Case]],
+    stack: Stack,
+    known: set[Case],
 ) -> rules.Scores:
     run = partial(shop.run, "Gate", stack=stack)
-    frontier = run(targets)
-    locked = {its.name: run(cases_of(suite, its)) for suite, its in shop.standings("regression")}
-    locked |= {"escrow": run(solved(shop))} if solved(shop) else {}
+    target, others = run(aimed), {name: run(cases) for name, cases in guarded.items()}
     safety = {name for name, its in shop.state.suites.items() if its.safety}
-    critical = sum(each.critical() for each in frontier if each.case not in known) + sum(
-        each.critical(name in safety) for name, results in locked.items() for each in results
+    critical = sum(
+        each.critical(name in safety) and each.case not in known
+        for name, results in (("", target), *others.items())
+        for each in results
     )
-    return rules.Scores(score(frontier), {name: score(r) for name, r in locked.items()}, critical)
+    return rules.Scores(score(target), {name: score(r) for name, r in others.items()}, critical)
 
 
 def judge(shop: Workshop) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from clc_ros.ratchet.gate import Proposal
 from clc_ros.ratchet.practice import Practice
 from clc_ros.ratchet.records import Case, Change, Cluster, Standing
 from clc_ros.ratchet.results import Result
-from clc_ros.ratchet.suites import Suite, SuiteSpec
+from clc_ros.ratchet.suites import practice_cases
 from clc_ros.ratchet.workshop import Workshop
 from clc_ros.skills import guards
 from clc_ros.skills.detect.task_loops import MIN_EPISODES
@@ -124,10 +124,10 @@ class Remedies:
         """The interpreter does the tasks without any hurry, and without any skill."""
         shop, bridge = self._shop, self._bridge_for(cluster)
         scenario = shop.scenarios[cluster.scenario]
-        where = {scenario.name: self._failures[cluster.name][0].case.ranges}
-        suite = Suite("practice", SuiteSpec(), [scenario], bridge.ranges if bridge else where)
+        failed = next(e.case for e in self._failures[cluster.name] if e.case in self._targets)
+        ranges = bridge.ranges[scenario.name] if bridge else failed.ranges
         count = min(steps.BATCH, shop.settings.max_episodes - self._facts(cluster).episodes)
-        cases = suite.new_cases("practice", shop.state.cycle, count)
+        cases = practice_cases(scenario, shop.state.cycle, count, ranges)
         results = shop.run("Practising", cases, shop.stack.without_skills())
         if parent := self._parent(cluster.scenario):
             standings.note_criticals(parent, results)
@@ -198,7 +198,8 @@ class Remedies:
 
     def _weigh(self, proposal: Proposal) -> Change:
         self._spent.add("gate")
-        return gate.weigh(self._shop, proposal, self._targets)
+        scenario = self._shop.state.clusters[proposal.cluster].scenario
+        return gate.weigh(self._shop, proposal, self._targets, scenario)
 
     def _parent(self, scenario: str) -> Standing | None:
         """The suite at work that has it. Nothing is left out of a safety suite, or made easier."""

@@ -36,7 +36,7 @@ def vetoes(suite: Standing) -> list[str]:
 class Scores:
     """Of one version of the stack. Two that are compared have met the same cases."""
 
-    frontier: float = 0.0
+    frontier: float = 0.0  # Or the diagnostic target that the change is for.
     regression: Mapping[str, float] = field(default_factory=dict)
     critical: int = 0
 
@@ -55,7 +55,7 @@ def judge(before: Scores, after: Scores, tolerance: float, tightens: bool) -> tu
         return False, f"it has {after.critical} critical failures"
     if lost := losses(before.regression, after.regression, tolerance):
         return False, "; ".join(lost)
-    moved = f"the frontier goes from {before.frontier:.2f} to {after.frontier:.2f}"
+    moved = f"its target goes from {before.frontier:.2f} to {after.frontier:.2f}"
     if after.frontier > before.frontier + _ROUNDING:
         return True, moved
     return (True, f"it tightens safety, and {moved}") if tightens else (False, moved)

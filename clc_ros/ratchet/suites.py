@@ -7,6 +7,7 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from clc_ros.core import paths, yaml_file
@@ -79,6 +80,20 @@ class Suite:
         if stream == "mutated":
             ranges = dict.fromkeys(scenario.script.draw, _STRETCHED)
         return Case(scenario=scenario.name, stream=stream, seed=seed, ranges=ranges)
+
+
+def practice_cases(scenario: Scenario, cycle: int, number: int, ranges: Ranges) -> list[Case]:
+    """A Latin hypercube that reaches both ends of each draw, since no skill covers more."""
+    cases = Suite("practice", SuiteSpec(), [scenario]).new_cases("practice", cycle, number)
+    rng = np.random.default_rng(cycle)
+    shares = {
+        name: rng.permutation(np.linspace(*ranges.get(name, (0.0, 1.0)), number)).tolist()
+        for name in scenario.script.draw
+    }
+    return [
+        case.model_copy(update={"ranges": {name: (x[i], x[i]) for name, x in shares.items()}})
+        for i, case in enumerate(cases)
+    ]
 
 
 def curriculum(

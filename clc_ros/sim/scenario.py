@@ -1,6 +1,7 @@
 """A scenario: a script of hazards, and conditions on the simulator's truth. For any robot."""
 
 import hashlib
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -83,7 +84,7 @@ class Spot(Model):
 class Site(Model):
     """A world whose numbers are formulas."""
 
-    name: Name = "practice"
+    name: Name = ""  # By default the scenario's.
     shapes: dict[Name, Outline] = {}
     places: dict[Name, Spot] = {}
     parts: dict[Name, Outline] = {}
@@ -172,6 +173,9 @@ class Scenario:
     def of(cls, stem: str, document: Document) -> Self:
         script = document.validate(Script)
         _check_kind(script, document)
+        if script.world and not script.world.name:
+            site = script.world.model_copy(update={"name": re.sub(r"\W", "_", stem)[:64]})
+            script = script.model_copy(update={"world": site})
         placed: set[str] = set()
         for index, step in enumerate(script.steps):
             for name, outline in (step.shapes | step.people).items():

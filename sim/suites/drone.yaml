@@ -13,11 +13,11 @@ suites:
   hurry:
     capability: With no time to plan, it flies to a point in the open.
     scenarios: [drone/dash.yaml]
-    held_out: 10
+    held_out: 20
   detours:
     capability: With no time to plan, it flies round a mast in a wind.
     scenarios: [drone/dodge.yaml]
-    held_out: 10
+    held_out: 20
   rough:
     capability: It gets through a narrow window, holds its course in a gale, and needs no map.
     scenarios: [drone/window.yaml, drone/gale.yaml, drone/uncharted.yaml]

@@ -65,7 +65,7 @@ def test_its_own_bad_skill_is_rolled_back(bench):
     shop, (card,) = bench.workshop(), bench.store.cards()
     standings.arrange(shop)
     edit = partial(shop.registry.enter, forged(card, pace=0.2))
-    change = gate.weigh(shop, gate.Proposal("refit", "", "slower", edit, tightens=True), [])
+    change = gate.weigh(shop, gate.Proposal("refit", "", "slower", edit, tightens=True), [], "")
     shop.commit()
     assert (change.verdict, change.reason[:11]) == ("rolled_back", "hurry falls")
     assert bench.store.shelf.versions(card.name) == [card]
