@@ -66,8 +66,9 @@ def dmp(weights, smooth_scaling):
     return fit
 
 
+DOUBTS = (0.001, 0.005, 0.01, 0.02, 0.03)
 PEERS = {
-    "ProMP": {f"{n} {doubt}": promp(n, doubt) for n in (10, 20) for doubt in (0.001, 0.01, 0.03)},
+    "ProMP": {f"{n} {doubt}": promp(n, doubt) for n in (10, 20, 30) for doubt in DOUBTS},
     "DMP": {f"{n} {smooth}": dmp(n, smooth) for n in (20, 50) for smooth in (False, True)},
 }
 
