@@ -23,7 +23,7 @@ from clc_ros.importers.recording import Recording
 from clc_ros.recorder.subject import Subject
 from clc_ros.reflex.envelope import Envelope
 
-_SEEN = 0.25  # s around the trigger from which scans are shown
+_SEEN = -0.3, 0.02  # s from the trigger, between which each sensor's last scan is shown
 _THROUGHOUT, _SCANS = ("ReflexStatus", "Odometry"), ("PointCloud2", "LaserScan")
 
 
@@ -66,7 +66,7 @@ def _read(clip: Clip, recording: Recording, trigger: float) -> None:
         elif kind == "Odometry" and first.setdefault(kind, topic) == topic:
             position = message.pose.pose.position
             clip.poses.append((t, position.x, position.y, position.z))
-        if clip.poses and abs(t - trigger) <= _SEEN:
+        if clip.poses and _is_seen(t - trigger):
             streams.feed(topic, type_name, t, partial(copy, message))
         elif kind == "PointCloud2" and message.header.frame_id == world_frame:
             points = point_cloud.unpack(message)
@@ -76,9 +76,13 @@ def _read(clip: Clip, recording: Recording, trigger: float) -> None:
 def _messages(recording: Recording, trigger: float) -> Iterator[tuple[str, str, float, Any]]:
     for topic, nanoseconds, data in recording.entries():
         kind, t = topic.type.rpartition("/")[2], nanoseconds / 1e9
-        wanted = kind in _THROUGHOUT or (kind in _SCANS and abs(t - trigger) <= _SEEN)
+        wanted = kind in _THROUGHOUT or (kind in _SCANS and _is_seen(t - trigger))
         if wanted and (message := _decoded(recording, topic, data)) is not None:
             yield topic.name, topic.type, t, message
+
+
+def _is_seen(since: float) -> bool:
+    return _SEEN[0] <= since <= _SEEN[1]
 
 
 def _decoded(recording: Recording, topic: Topic, data: bytes) -> Any:

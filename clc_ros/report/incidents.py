@@ -13,7 +13,7 @@ from clc_ros.core.progress import Progress
 from clc_ros.core.robot import ReflexReport
 from clc_ros.core.schema import Array
 from clc_ros.recorder.review import QUESTIONS, review
-from clc_ros.report import plots, scene
+from clc_ros.report import plots, scene, words
 from clc_ros.report.clips import Clip, read_clip
 from clc_ros.report.facts import Facts
 from clc_ros.report.plots import COLOURS, SERIES, Figure, Trace
@@ -26,7 +26,6 @@ _MOST_SAMPLES = 300
 _MOST_KEYFRAMES = 8
 _MOST_EVENTS = 30
 _MOST_BANDS = 40
-_LACKS = ("partial", "shortfall", "lost")
 
 
 def incidents(store: Store, facts: Facts, progress: Progress) -> list[dict[str, Any]]:
@@ -50,10 +49,7 @@ def _detail(store: Store, facts: Facts, incident: Incident) -> dict[str, Any]:
     return {
         "incident": incident,
         "episode": episode,
-        "lacks": [
-            *filter(None, [clip.fault]),
-            *(f"{key}: {why}" for key in _LACKS if (why := incident.details.get(key))),
-        ],
+        "lacks": list(_lacks(incident, clip)),
         "review": [(QUESTIONS[key], answer) for key, answer in review(store, incident).items()],
         "scene": _scene(incident, clip, episode, window),
         "charts": list(_charts(clip, incident.t)),
@@ -63,6 +59,14 @@ def _detail(store: Store, facts: Facts, incident: Incident) -> dict[str, Any]:
             for each in _nearest(pictures, incident.t, _MOST_KEYFRAMES)
         ],
     }
+
+
+def _lacks(incident: Incident, clip: Clip) -> Iterator[str]:
+    if clip.fault:
+        yield clip.fault
+    for key in ("partial", "shortfall", "lost"):
+        if why := incident.details.get(key):
+            yield f"{key}: {words.pairs(why) if isinstance(why, dict) else why}"
 
 
 def _nearest(notes: list[Note], t: float, most: int) -> list[Note]:

@@ -181,6 +181,13 @@ def test_a_real_cluster_gives_the_same_results_with_a_worker_killed(tmp_path):
     assert contents(tmp_path / "there") == contents(tmp_path / "here")
 
 
+@pytest.mark.parametrize("address", ["", "127.0.0.1:port", "127.0.0.1:70000", "tls://127.0.0.1:1"])
+def test_an_unusable_address_is_refused_before_any_connection(address):
+    pytest.importorskip("distributed")
+    with pytest.raises(InputError, match=r"is no address|needs certificates"):
+        Workers(scheduler=address)
+
+
 def test_what_a_cluster_lacks_is_said(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(UnavailableError, match=r"pip install 'clc-ros\[cluster\]'"):

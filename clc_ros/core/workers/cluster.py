@@ -3,6 +3,7 @@
 import itertools
 import logging
 import pickle
+import re
 import threading
 from collections.abc import Generator, Mapping
 from contextlib import closing, suppress
@@ -14,6 +15,7 @@ from clc_ros.core.workers.fingerprint import source_digest
 from clc_ros.core.workers.local import LocalPool
 from clc_ros.core.workers.pool import Function, Lost, Raised, answer
 
+_ADDRESS = re.compile(r"((tcp|tls)://)?([\w.-]+|\[[\w:.%]+\]):(?P<port>\d{1,5})", re.ASCII)
 _CONNECTING = 10.0  # s
 _DESERTED = 120  # s without any worker, after which a campaign gives up
 _AHEAD = 8  # Jobs for each worker that the scheduler holds at a time.
@@ -29,12 +31,18 @@ class ClusterPool:
                 "--scheduler needs Dask; install it with `pip install 'clc-ros[cluster]'`"
             ) from None
         self._address = address
+        # A client that is given an unusable address hangs as it closes.
+        if not (found := _ADDRESS.fullmatch(address)) or not 0 < int(found["port"]) < 65536:
+            raise InputError(f"--scheduler: {address[:99]!r} is no address such as tcp://HOST:8786")
+        secured = distributed.Security().get_connection_args("client")["ssl_context"]
+        if address.startswith("tls:") and not secured:
+            raise InputError(f"--scheduler: {address} needs certificates in Dask's configuration")
+        for name in ("distributed.client", "distributed.utils"):  # They log each loss's traceback.
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(address, timeout=_CONNECTING, set_as_default=False)
         except (ValueError, TypeError, RuntimeError) as error:
-            raise InputError(
-                f"--scheduler: {address!r} is no address such as tcp://HOST:8786: {error}"
-            ) from None
+            raise InputError(f"--scheduler: {address} cannot be used: {error}") from None
         except OSError:
             raise UnavailableError(f"no Dask scheduler answers at {address}") from None
 
