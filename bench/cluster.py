@@ -15,18 +15,19 @@ from support import jobs
 from clc_ros.cli.common import showing_progress
 from clc_ros.core.workers import Workers
 
-PROBES = 48
+PROBES = 16
+HOVER = 30.0  # s, so that a probe lasts about as long as one of the demo's tasks
 
 
 def main():
-    campaign, runs = jobs.hops(PROBES), {}
+    campaign, runs = jobs.hops(PROBES, HOVER), {}
 
     def run(title, folder="", **where):
         with showing_progress() as progress, Workers(progress=progress, **where) as workers:
-            list(workers.map(partial(jobs.probe, ""), campaign[:2]))
-            began = time.perf_counter()
+            list(workers.map(partial(jobs.probe, ""), jobs.hops(2)))
+            began, used = time.perf_counter(), time.process_time()
             results = list(workers.map(partial(jobs.probe, folder), campaign, title))
-            runs[title] = time.perf_counter() - began, results
+            runs[title] = time.perf_counter() - began, time.process_time() - used, results
 
     run("One process")
     run("Two local processes", jobs=2)
@@ -36,12 +37,13 @@ def main():
         assert [each.poll() for each in both].count(-signal.SIGKILL) == 1
         run("One Dask worker", scheduler=address)
 
-    alone, expected = runs["One process"]
+    alone, _, expected = runs["One process"]
     rows = [
-        (title, f"{seconds:.1f} s", f"{alone / seconds:.2f}", results == expected)
-        for title, (seconds, results) in runs.items()
+        (title, f"{seconds:.1f} s", f"{alone / seconds:.2f}", f"{cpu:.2f} s", results == expected)
+        for title, (seconds, cpu, results) in runs.items()
     ]
-    table((f"{PROBES} probes", "Time", "Speed against one process", "The same results"), rows)
+    headings = "Time", "Speed against one process", "CPU outside workers", "The same results"
+    table((f"{PROBES} probes", *headings), rows)
     ratio = runs["One Dask worker"][0] / runs["Two Dask workers"][0]
     print(f"\nTwo Dask workers are {ratio:.2f} times as fast as one.")
     sys.exit(not all(same for *_, same in rows))

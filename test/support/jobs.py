@@ -31,8 +31,8 @@ def noted(folder, seed):
     return draw(seed)
 
 
-def hops(count):
-    """Probes of a drone's skill, in ever more wind."""
+def hops(count, hover=0.1):
+    """Probes of a drone's skill that hovers for so many seconds, in ever more wind."""
     from clc_ros.core import paths
     from clc_ros.core.profile import Profile
     from clc_ros.core.task import Task
@@ -43,7 +43,10 @@ def hops(count):
     from clc_ros.skills.candidate import Case
     from support.cards import hop
 
-    card, testbed = hop(), Testbed(Envelope.from_yaml(paths.DRONE_CONFIG), Profile())
+    definition = hop().definition.model_dump(exclude_defaults=True, mode="json")
+    definition["steps"] = [{"takeoff": {"height": "$height"}}, {"wait": {"seconds": hover}}, "land"]
+    card = hop(definition=definition, routes=[[], [], []])
+    testbed = Testbed(Envelope.from_yaml(paths.DRONE_CONFIG), Profile())
     task = Task.bind("hop", card.definition, {"height": 1.5}, np.zeros(3), World())
     cases = (Case(task, conditions={"wind": 8.0 * i / count}) for i in range(count))
     return [Attempt(card, testbed, case, "boundary", seed) for seed, case in enumerate(cases)]
