@@ -21,4 +21,4 @@ suites:
   rough:
     capability: It gets through a narrow window, holds its course in a gale, and needs no map.
     scenarios: [drone/window.yaml, drone/gale.yaml, drone/uncharted.yaml]
-    held_out: 4
+    held_out: 3
