@@ -18,8 +18,8 @@ from clc_ros.motion import paths
 from clc_ros.planning.robots import Rules, point_of, reach_of
 
 # In units of the robot's reach.
-_ONE_PLACE = 4.0
-_HALF_WIDTH = 3.0  # Of a region, for each failure at its place.
+_ONE_PLACE = 8.0
+_HALF_WIDTH = 4.0  # Of a region, for each failure at its place.
 _MOST_REGIONS = 8
 
 

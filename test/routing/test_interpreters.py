@@ -1,7 +1,9 @@
 """A user's own planner, as a Python function."""
 
+import re
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,3 +110,13 @@ def test_an_installed_entry_point_is_found_by_its_name(tmp_path, envelope, monke
     for name, cause in (("strait", "did you mean"), ("own_planner:x", "cannot be loaded")):
         with pytest.raises(InputError, match=cause):
             Yard(tmp_path, envelope, interpreter=f"python:{name}")
+
+
+def test_the_examples_in_the_manual_work(with_planner, tmp_path):
+    page = (Path(__file__).parents[2] / "docs/routing.md").read_text()
+    settings, code = re.findall(r"```(?:yaml|python)\n(.*?)```", page, re.S)
+    (tmp_path / "my.yaml").write_text(settings)
+    assert RouterSettings.from_yaml(tmp_path / "my.yaml").language_model.model == "my-model"
+    exec(code, defined := {})
+    (segment,) = with_planner(defined["plan"]).decide().plan
+    assert segment.trajectory.positions[:, 2].max() == pytest.approx(4, abs=0.05)
