@@ -83,8 +83,7 @@ class Generator:
         card = self.flawed.get(kind) or self.sound[rng.integers(SOUND)]
         case = Case(*self.learned.draw(card, rng))
         self.vary(case, card, rng)
-        self.router.set_world(self.learned.world)
-        self.now += 2 * MEMORY  # So that it forgets the last case.
+        self.forget()
         plain = Case(case.request, case.start)
         self.planned = self.decide(case, without_skills=True).plan
         if not self.planned:
@@ -102,10 +101,14 @@ class Generator:
         if decision.skill and (seed % (2 * FLOWN) == 1 or kind != "valid"):
             result["flown"] = self.fly(decision, decision.task, seed)
         elif kind == "goal blocked" and seed % 4 == 0:
-            self.router.set_world(self.learned.world)
+            self.forget()
             if (blind := self.decide(plain)).skill:  # What it would do without the check.
                 result["flown"] = self.fly(blind, decision.task, seed)
         return result
+
+    def forget(self):
+        self.router.set_world(self.learned.world)
+        self.now += 2 * MEMORY
 
     def kind_of_miss(self, rng):
         ranges = list(self.misses)[:3]

@@ -248,7 +248,8 @@ class Router:
         if isinstance(answer, list) and (stale := self._stale(problem, answer)):
             answer = PlanningError(stale)
         if isinstance(answer, PlanningError):
-            decision = case.decided("refused", f"there is no safe plan: {answer}", at)
+            why = str(answer) if problem.text else f"there is no safe plan: {answer}"
+            decision = case.decided("refused", why, at)
         elif isinstance(answer, Question):
             decision = case.decided("ask", answer.text, at)
         elif isinstance(answer, list):

@@ -53,7 +53,8 @@ class Chat:
         facts["places"] = {k: each["position"] for k, each in request["world"]["places"].items()}
         facts |= {"hint": request["hint"]["text"]} if request["hint"] else {}
         compact = json.JSONEncoder(separators=(",", ":")).encode
-        system = f"{_INSTRUCTIONS}Facts: {compact(facts)}\nSchema: {compact(request['schema'])}"
+        # What changes comes last, so that a server can keep its work on the rest.
+        system = f"{_INSTRUCTIONS}Schema: {compact(request['schema'])}\nFacts: {compact(facts)}"
         described = {"name": "plan", "strict": True, "schema": request["schema"]}
         payload = {
             "model": self.settings.model,
