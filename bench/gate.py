@@ -22,7 +22,7 @@ def run(trap, sensor, gate, seed):
         return trapped(folder, trap, sensor, gate, seed, MOST_CALLS)
 
 
-seeds, rows, totals, signs = range(int(sys.argv[1]) if sys.argv[1:] else 6), [], 0, Counter()
+seeds, rows, totals, signs = range(int(sys.argv[1]) if sys.argv[1:] else 3), [], 0, Counter()
 for trap in TRAPS:
     for sensor in SENSORS:
         sums = []

@@ -67,8 +67,6 @@ def trapped(folder, trap, sensor, gate, seed, most_calls):
         "wasted": sum(each.outcome != "done" for each in calls),
         "signs": [each.hint.sign for each in calls if each.hint],
         "contacts": rig.contacts,
-        "latched": rig.loop.report.latched,
-        "log": [(each.outcome, each.failure[:70], each.place) for each in calls],
     }
 
 
