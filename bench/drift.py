@@ -22,7 +22,7 @@ from clc_ros.skills.diagnosis import Repeat, diagnose
 from clc_ros.skills.drift import BASELINE, LONGEST_WINDOW, Run, find_drift
 from clc_ros.store import Store
 
-USUAL, SLOW, CHANGED = 400, 30, 20  # Runs that are flown.
+SLOW, CHANGED = 30, 20  # Runs that are flown.
 LIVES, LONG, PACE = 100, 200, 0.8
 CHANGES = {
     "drone": [
@@ -37,6 +37,7 @@ CHANGES = {
 }
 
 robot, root = sys.argv[1:3]
+USUAL = {"drone": 400, "arm": 220}[robot]
 setup = for_simulation(find_setup(robot), robot)
 testbed = Testbed(load_envelope(setup.config), setup.load_profile())
 with Store(root) as store:
@@ -85,7 +86,7 @@ def caught(before, after):
 
 usual, slow = flown("usual", USUAL, 1000, {}), flown("slow", SLOW, 2000, {"pace": PACE})
 rng, rows = np.random.default_rng(0), []
-for length, lives in ((LONG, LIVES), (20, 10 * LIVES)):
+for length, lives in ((LONG, LIVES // 2), (20, 2 * LIVES)):
     found = [alarms(life(length, rng)) for _ in range(lives)]
     rate = 200 * sum(found) / (length * lives)
     rows.append([f"{lives} of {length} runs", sum(found), f"{rate:.3f}", max(found)])
@@ -101,10 +102,10 @@ for index, (name, value) in enumerate(CHANGES[robot]):
         counts = np.array([count for count, _ in tries])
         row.append(f"{np.mean(counts <= 5):.0%}, median {np.median(counts):g}")
     blamed = []
-    for drift in [each for _, each in tries if each][:3]:
+    for drift in [each for _, each in tries if each][:2]:
         repeat = Repeat(card, drift, tasks[drift.runs[-1].episode], testbed, Workers())
         causes = diagnose(repeat, lambda *_: None)
         blamed.append(" or ".join(f"{c.condition} {c.value:g}" for c in causes) or "nothing")
     rows.append([*row, "; ".join(blamed)])
 print()
-table(["Change", "Caught in 5 runs, after 3 usual ones", "After 30", "Diagnosed, 3 times"], rows)
+table(["Change", "Caught in 5 runs, after 3 usual ones", "After 30", "Diagnosed, twice"], rows)

@@ -20,9 +20,9 @@ from clc_ros.core.schema import Array
 BASELINE = 30  # A version's first runs. They stay, so that a slow creep adds up.
 LONGEST_WINDOW = 10  # Of the latest runs.
 _FEWEST = 2  # Runs in a baseline, and in a window.
-_LEAST_RISE = math.log(1.4)
+_LEAST_RISE = math.log(1.35)
 _LEAST_SPREAD = 0.08
-_CHANCE = 0.004  # That noise alone passes for drift after one run, at most.
+_CHANCE = 0.005  # That noise alone passes for drift after one run, at most.
 _TINY = 1e-5
 
 
@@ -69,10 +69,9 @@ def find_drift(card: Card, runs: Sequence[Run]) -> Drift | None:
     """
     if len(runs) < 2 * _FEWEST:
         return None
-    # Probation is slower, and errors grow about as the pace does.
-    moves = len(card.routes)
-    rows = np.log([row_of(r.errors, r.worst, moves) * card.pace / r.pace for r in runs])
     verified, sandbox_squares, sandbox_count = _moments(np.log(_verified_rows(card)))
+    rows = np.log([row_of(each.errors, each.worst, len(card.routes)) for each in runs])
+    rows += np.outer(np.log([card.pace / each.pace for each in runs]), _growth(card, verified))
     windows = range(_FEWEST, min(LONGEST_WINDOW, len(runs) - _FEWEST) + 1)
     chance = _CHANCE / rows.shape[1] / len(windows)
     best, found = 1.0, None
@@ -102,6 +101,20 @@ def _verified_rows(card: Card) -> Array:
     moves, probes = len(card.routes), card.verification.runs if card.verification else []
     usual = [p for p in probes if p.outcome == "passed" and p.conditions == card.expects]
     return np.reshape([row_of(p.errors, p.worst_error, moves) for p in usual], (-1, moves + 1))
+
+
+def _growth(card: Card, verified: Array) -> Array:
+    """The power of the pace by which each error grows, from 0 to 1, since probation is slower."""
+    for probe in card.verification.probes if card.verification else ():
+        pace = probe.conditions.get("pace", 1.0)
+        if (
+            probe.outcome == "passed"
+            and pace < 1
+            and probe.conditions == card.expects | {"pace": pace}
+        ):
+            slow = np.log(row_of(probe.errors, probe.worst_error, len(card.routes)))
+            return np.nan_to_num(np.clip((slow - verified) / math.log(pace), 0, 1), nan=1.0)
+    return np.ones_like(verified)
 
 
 def _moments(rows: Array) -> tuple[Array, Array, Array]:

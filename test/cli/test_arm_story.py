@@ -7,6 +7,7 @@ from support.command import clc, clc_json
 from support.story import check_revision
 
 from clc_ros.core import paths
+from clc_ros.store import Store
 
 
 @pytest.fixture(scope="module")
@@ -49,7 +50,8 @@ def test_the_poses_are_the_skills_parameters(arm_story):
 
 def test_a_drones_learner_leaves_an_arms_episodes_alone(arm_story):
     (loop,) = clc_json("learn", "--store", arm_story["store"])["loops"]
-    assert (loop["skill"], "is not for a drone" in loop["reason"]) == (None, True)
+    assert "is not for a drone" in loop["reason"]
+    assert Store(arm_story["store"]).shelf.versions("pick_place-cell")[-1].version == 2
     (loop,) = clc_json("learn", "--config", paths.ARM_CONFIG, "--store", arm_story["store"])[
         "loops"
     ]
