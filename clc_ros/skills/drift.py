@@ -88,6 +88,10 @@ def find_drift(card: Card, runs: Sequence[Run]) -> Drift | None:
         excess = (raised - level) / np.maximum(stdtrit(freedom, 1 - chance) * error, _LEAST_RISE)
         high = window > level + _LEAST_RISE / 2
         excess = np.where((count >= _FEWEST) & high[-1] & np.isfinite(excess), excess, 0.0)
+        # Some tasks are hard in one move, and two of those may come in a row.
+        alone = sum(excess > 1) == 1 and excess[-1] <= 1
+        if alone and not (size > _FEWEST and high[-_FEWEST - 1 :, excess.argmax()].all()):
+            continue
         if excess.max() > best:
             best, clearest = excess.max(), np.argsort(-excess).tolist()
             showing = np.flatnonzero(high[:, clearest[0]]).tolist()

@@ -114,7 +114,7 @@ def test_a_drifting_skill_stays_on_probation_while_the_robot_works_or_revising_i
 
 def test_a_drift_that_nothing_explains_is_looked_into_once_and_revises_nothing(root, envelope):
     site = Site(root, envelope)
-    site.fly(2, landing=20)
+    site.fly(3, landing=20)
     assert site.caretaker.tend()[-1] == "no condition in the sandbox explains the drift of hop@1"
     site.fly(1, landing=20)
     site.caretaker.tend()

@@ -40,6 +40,12 @@ def test_noise_and_single_gusts_are_no_drift():
     assert alarms(([1] * 12 + [10]) * 4) == []
 
 
+def test_two_tasks_in_a_row_that_are_hard_in_one_move_are_no_drift():
+    hard = np.array([10, 1, 1])
+    assert alarms([1] * 10 + [hard] * 2 + [1] * 5) == []
+    assert alarms([1] * 10 + [hard] * 3) == [13]
+
+
 def test_a_slow_creep_adds_up():
     assert 25 < alarms(np.linspace(1, 3, 150))[0] < 90
 
