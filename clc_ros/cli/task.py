@@ -179,6 +179,8 @@ def _finish(result: dict[str, Any], json: bool) -> None:
 
 
 def _result_lines(result: dict[str, Any]) -> list[str]:
+    if result["ok"] and not result["audit"]:
+        return ["the queue goes on"]
     lines = []
     for record in result["audit"]:
         name = f"{record['task']}: " if len(result["audit"]) > 1 or record["mission"] else ""

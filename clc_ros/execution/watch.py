@@ -36,9 +36,9 @@ class Watch:
         return self.monitor.check(state, report, residual, self._robot.conditions)
 
     def deflected(self, executor: Executor) -> bool:
-        """True now and then, while an obstacle keeps an arm from its plan."""
-        robot = self._robot
-        if "obstacle" not in robot.report.causes or executor.move.tool is None:
+        """True now and then, while a thing, and no person, keeps an arm from its plan."""
+        robot, causes = self._robot, self._robot.report.causes
+        if "obstacle" not in causes or PERSON in causes or executor.move.tool is None:
             return False
         off = executor.error > robot.rules().tracking.leash[0]
         if due := off and abs(robot.state.t - self._looked_at) > _LOOK_AGAIN:

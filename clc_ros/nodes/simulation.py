@@ -4,16 +4,19 @@ import array
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from clc.srv import ArmHazard
+from pydantic import ValidationError
 from rclpy.executors import SingleThreadedExecutor
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import PointCloud2, PointField
-from std_msgs.msg import UInt32
+from std_msgs.msg import String, UInt32
 
 from clc_ros.core import yaml_file
+from clc_ros.core.episode import TaskState
 from clc_ros.core.errors import InputError, choices
 from clc_ros.nodes import messages
 from clc_ros.nodes.runtime import StackNode, signals
@@ -21,6 +24,7 @@ from clc_ros.nodes.runtime import StackNode, signals
 ENGINES = ("embedded", "gazebo")
 
 _PATIENCE = 1.0  # s of wall time that a step waits for an answer
+_ROUTER_PATIENCE = 3.0  # The same for a request, while the router says that it runs a task.
 _STREAMING = 2.5  # A commander that was heard within this many steps is waited for too.
 _WATCHDOG = 0.2  # s without a command, after which the robot stops
 _LATE = 0.5  # s behind real time that a free-running simulator still makes up
@@ -49,6 +53,8 @@ class SimulationNode(StackNode):
         self._contact_count = -1
         self._clock_out = self.create_publisher(Clock, "/clock", 1) if self._lockstep else None
         self._contacts = self.create_publisher(UInt32, "sim/contacts", messages.LATCHED)
+        self._tasked = False
+        self.create_subscription(String, "task_state", self._on_task_state, 10)
         self.create_service(ArmHazard, "sim/arm_hazard", self._arm)
 
     def advance(self) -> float:
@@ -102,6 +108,9 @@ class SimulationNode(StackNode):
         now = self._t - self._period / 2
         if streaming:
             _spin(executor, time.monotonic() + _PATIENCE / 4, lambda: self._requested_at > now)
+            deadline = time.monotonic() + _ROUTER_PATIENCE
+            _spin(executor, deadline, lambda: self._requested_at > now or not self._tasked)
+            self._tasked &= self._requested_at > now
         _spin(executor, time.monotonic() + _PATIENCE, lambda: self._answered_at > now)
 
     def _keep_real_time(self, executor: SingleThreadedExecutor) -> None:
@@ -112,6 +121,10 @@ class SimulationNode(StackNode):
                 "the simulator is slower than real time", throttle_duration_sec=10.0
             )
         executor.spin_once(timeout_sec=0)  # However late it is.
+
+    def _on_task_state(self, message: Any) -> None:
+        with suppress(ValidationError):
+            self._tasked = bool(TaskState.model_validate_json(message.data).mode)
 
     def _arm(self, request: Any, response: Any) -> Any:
         try:

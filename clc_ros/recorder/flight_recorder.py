@@ -161,11 +161,8 @@ class FlightRecorder:
         self._poses.add(t, position)
 
     def on_state(self, t: float, state: TaskState) -> None:
-        if (state.task, state.mode, state.skill) != (
-            self._task.task,
-            self._task.mode,
-            self._task.skill,
-        ):
+        now, before = ((each.task, each.mode, each.skill) for each in (state, self._task))
+        if now != before and (state.mode or self._task.mode):  # It has none while it decides.
             data = state.model_dump(include={"task", "skill"}, exclude_defaults=True)
             self.clips.note([Note(t, "trace", state.mode or "idle", data)])
         self._task = state

@@ -159,11 +159,12 @@ def test_after_an_emergency_stop_an_operator_sees_why_resets_and_resumes(tmp_pat
         result = result_of(stack.task("takeoff", "height=8"))[0]
         assert result["failure"] == "stopped by the reflex: emergency_stop"
         assert "latched" in result_of(stack.task("land"))[0]["failure"]
-        status = stack.clc("status").stdout
+        status = wait_until(
+            lambda: "Suspended: takeoff" in (out := stack.clc("status").stdout) and out
+        )
         assert (
             "emergency_stop (latched): release the emergency stop, then run `clc reset`" in status
         )
-        assert "Suspended: takeoff" in status
         assert "still true" in stack.clc("reset").stdout
         button.publish(Bool(data=False))
         wait_until(lambda: stack.clc("reset").returncode == 0)
