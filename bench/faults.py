@@ -183,9 +183,9 @@ def part_dropped(trial):
 
 
 def person_stays(trial):
-    """They walk up to where the arm cannot go on."""
+    """They walk up to where the arm cannot go on, but not into it."""
     trial.at_free_move()
-    for distance in np.arange(3.0, 0.95, -0.03):
+    for distance in np.arange(3.0, 1.1, -0.03):
         trial.worker.simulator.set_person("visitor", np.array([distance, 0.0]))
         trial.wait(0.02)
 
