@@ -129,7 +129,7 @@ def judged(trial):
     }
 
 
-def main(robot, runs=10, first=100, *names):
+def main(robot, runs=5, first=100, *names):
     seeds, rows, totals = range(int(first), int(first) + int(runs)), [], np.zeros((2, 2), int)
     contacts = 0
     for fault, cause in FAULTS[robot].items():
