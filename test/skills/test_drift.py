@@ -42,7 +42,7 @@ def test_noise_and_single_gusts_are_no_drift():
 
 def test_two_tasks_in_a_row_that_are_hard_in_one_move_are_no_drift():
     hard = np.array([10, 1, 1])
-    assert alarms([1] * 10 + [hard] * 2 + [1] * 5) == []
+    assert alarms([1] * 10 + [0.7, hard, hard] + [0.7] * 5) == []
     assert alarms([1] * 10 + [hard] * 3) == [13]
 
 
