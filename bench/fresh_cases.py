@@ -58,7 +58,7 @@ def run(card, example, testbed, seed):
 
 def row(path):
     store = Store(path)
-    card = next(each for each in store.cards() if each.in_force)
+    card = store.shelf.get(store.cards()[0].name, 1)  # A revision is for a changed robot.
     example = next(each.record.task for each in store.episodes() if each.record)
     if len(example.start) == 3:
         testbed = Testbed(load_envelope(paths.DRONE_CONFIG))

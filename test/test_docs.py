@@ -96,3 +96,11 @@ def test_every_link_leads_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_one_command_runs_every_benchmark_that_the_docs_name(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    runs = runpy.run_path(str(ROOT / "bench" / "all.py"))["RUNS"]
+    text = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    assert set(re.findall(r"bench/(\w+)\.(?:py|sh)", text)) - {"all"} <= set(runs)
+    assert all(any((ROOT / "bench").glob(f"{name}.*")) for name in runs)
