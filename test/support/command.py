@@ -6,7 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from support import forked
+
 CLC = [sys.executable, "-m", "clc_ros"]
+_FRESH = {"--namespace", "gazebo", "node", "validate", "certify"}
 
 
 def installed(program, folder):
@@ -16,10 +19,14 @@ def installed(program, folder):
     return {"program": [program], "cwd": folder, "env": variables | blas}
 
 
-def clc(*words, timeout=600, program=CLC, **options):
-    result = subprocess.run(
-        [*program, *map(str, words)], capture_output=True, text=True, timeout=timeout, **options
-    )
+def clc(*words, timeout=600, program=None, **options):
+    """Without a `program` it is forked, unless it is to reach ROS or Gazebo."""
+    words = list(map(str, words))
+    if program or options or _FRESH & set(words):
+        options |= {"capture_output": True, "text": True, "timeout": timeout}
+        result = subprocess.run([*(program or CLC), *words], **options)
+    else:
+        result = forked.run(words, timeout)
     assert "Traceback" not in result.stderr, result.stderr
     return result
 
