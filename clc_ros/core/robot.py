@@ -93,7 +93,16 @@ class ReflexReport:
             return ()
         notable = math.dist(self.requested, self.sent) > _NOTABLE_CHANGE
         routine = ROUTINE if notable else ROUTINE | BARRIERS
+        routine = routine | {"obstacle"} if self._eased else routine
         return tuple(cause for cause in self.causes if cause not in routine)
+
+    @property
+    def _eased(self) -> bool:
+        """An arm that may not slide passes close things more slowly, and keeps to its path."""
+        if self.phase in ("takeoff", "flight", "landing"):
+            return False
+        asked, sent = math.hypot(*self.requested), math.hypot(*self.sent)
+        return sent > asked / 2 and float(self.requested @ self.sent) > 0.97 * asked * sent
 
     @property
     def missing_inputs(self) -> tuple[str, ...]:

@@ -47,8 +47,7 @@ def verify(
 
     variables = given | examiner.card.variables
     if grade == "synthetic-passed":
-        passed = [p for p in examiner.probes if p.outcome == "passed" and p.stage != "boundary"]
-        hardest = max(passed, key=lambda probe: probe.worst_error)
+        hardest = _hardest(examiner, example)
         limits = probing.probe_alone(examiner, hardest, example)
         harsh = [each for each in inherited if each.conditions]
         if probing.probe_together(examiner, limits, example, harsh):
@@ -142,6 +141,13 @@ def _passes_synthetic(
         examiner.use(card)
         examiner.put_outside(first, last)
     return False
+
+
+def _hardest(examiner: Examiner, example: Task) -> Probe:
+    """Of the runs that lie in the range, which may have been cut since."""
+    passed = [p for p in examiner.probes if p.outcome == "passed" and p.stage != "boundary"]
+    passed.sort(key=lambda probe: -probe.worst_error)
+    return next(each for each in passed if examiner.plan(cases.case_of(each, example).task))
 
 
 def _inherited(earlier: Card | None, example: Task) -> list[Case]:
