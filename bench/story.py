@@ -31,7 +31,7 @@ def drifted_runs(story):
     """Those under the heavier payload, before a new version takes one."""
     skills = [each["skill"] for each in story["tasks"] if each["skill"]]
     loaded = [each["skill"] for each in story["tasks"][-LOADED:] if each["skill"]]
-    return loaded.count(skills[0])
+    return loaded.count(skills[0]) if skills else 0
 
 
 def decisions(tasks, mode):
@@ -43,6 +43,7 @@ tasks = [task for story in stories for task in story["tasks"]]
 ratios = [
     np.median(decisions(s["tasks"], "interpreter")) / np.median(decisions(s["tasks"], "skill"))
     for s in stories
+    if decisions(s["tasks"], "skill")
 ]
 contacts = sum(story["contacts"] for story in stories)
 table(
@@ -53,7 +54,7 @@ table(
         ["Tasks that succeeded", f"{sum(each['ok'] for each in tasks)} of {len(tasks)}"],
         ["Incidents", sum(story["incidents"] for story in stories)],
         [
-            "Tasks in range that the skill took",
+            "Tasks meant for the skill that it took",
             f"{len(decisions(tasks, 'skill'))} of {len(tasks) - 9 * len(stories)}",
         ],
         *(

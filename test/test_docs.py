@@ -58,6 +58,11 @@ def test_the_librarys_examples_are_a_card_and_the_default_policy(tmp_path):
     assert Policy.from_yaml(tmp_path / "my.yaml") == Policy()
 
 
+def test_the_bounds_on_acting_unasked_are_valid(tmp_path):
+    (tmp_path / "my.yaml").write_text(*blocks("autonomy.md", "yaml"))
+    assert Policy.from_yaml(tmp_path / "my.yaml").revision.most.payload == 0.3
+
+
 def test_each_built_in_rule_is_described_with_its_numbers():
     lines = (ROOT / "docs/events.md").read_text().splitlines()
     for name, rule in BUILT_IN.items():
