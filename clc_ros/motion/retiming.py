@@ -31,9 +31,14 @@ def retime(waypoints: Array, max_speed: float, max_acceleration: float) -> Traje
     trajectory = retime_axes(
         waypoints, waypoints @ _DIRECTIONS.T, max_speed * each, max_acceleration * each, 0.15
     )
-    acceleration = paths.peak(np.diff(trajectory.velocities, axis=0)) / trajectory.times[1]
-    excess = paths.peak(trajectory.velocities) / max_speed, (acceleration / max_acceleration) ** 0.5
-    return trajectory.slowed(max(1.0, *excess))
+    return trajectory.slowed(max(1.0, excess(trajectory, max_speed, max_acceleration)))
+
+
+def excess(trajectory: Trajectory, max_speed: float, max_acceleration: float) -> float:
+    """The factor by which it is too quick for limits on the norms."""
+    velocities = trajectory.velocities
+    acceleration = paths.peak(velocities[1:] - velocities[:-1]) / trajectory.times[1]
+    return max(paths.peak(velocities) / max_speed, (acceleration / max_acceleration) ** 0.5)
 
 
 def retime_axes(

@@ -10,7 +10,8 @@ from clc_ros.core.rules import FlightRules
 from clc_ros.core.schema import Array
 from clc_ros.core.task import Task
 from clc_ros.core.world import World
-from clc_ros.motion.retiming import retime
+from clc_ros.motion.hurrying import hurried
+from clc_ros.motion.retiming import excess, retime
 from clc_ros.planning import check
 from clc_ros.planning.space import Terrain
 
@@ -40,6 +41,12 @@ class Airspace:
 
     def quickest(self, move: Move, trajectory: Trajectory, world: World) -> Trajectory:
         return trajectory  # Its limits are those on the norms, which every trajectory is timed to.
+
+    def hurried(self, move: Move, points: Array, world: World) -> Trajectory | None:
+        speed, acceleration = self.norm_limits(move.speed)
+        return hurried(
+            points, lambda _: speed, acceleration, lambda t: excess(t, speed, acceleration)
+        )
 
     def norm_limits(self, speed: float) -> tuple[float, float]:
         return speed, self.rules.acceleration

@@ -37,5 +37,8 @@ class Space(Protocol):
     def quickest(self, move: Move, trajectory: Trajectory, world: World) -> Trajectory:
         """The same motion, evenly slowed or quickened to what the limits allow."""
 
+    def hurried(self, move: Move, points: Array, world: World) -> Trajectory | None:
+        """Through a smooth path's close points, near the limits everywhere. None if it is rough."""
+
     def norm_limits(self, speed: float) -> tuple[float, float]:
         """Bounds on the norms of velocity and acceleration, in a move with this speed."""

@@ -16,7 +16,7 @@ from clc_ros.core.world import World
 from clc_ros.motion import paths
 from clc_ros.motion.fitting import AT_REST, Curve, fit_curve
 from clc_ros.motion.retiming import ramped
-from clc_ros.motion.spline import PHASE, on_norms, repeated, timed
+from clc_ros.motion.spline import PHASE, basis, on_norms, repeated, timed
 from clc_ros.planning.robots import Rules, space_of
 from clc_ros.planning.space import Space
 
@@ -101,7 +101,8 @@ class Routes:
         if move.still:
             yield Trajectory.still(move.start, move.seconds)
         elif move.kind == "linear" and move.via is not None:
-            yield space.quickest(move, ramped(move.via), world)
+            even = ramped(move.via)
+            yield space.hurried(move, even.positions, world) or space.quickest(move, even, world)
         elif move.laps > 1 and move.via is not None and not self._periodic:
             yield space.retime(move, move.via, world)
         elif not self._variants:
@@ -131,6 +132,11 @@ def _world_from_move(move: Move | FlownMove, span: float) -> Array:
 def _placed(curve: Curve, frame: Array, move: Move, space: Space, world: World) -> Trajectory:
     control = move.start + curve.control @ frame.T
     control = paths.with_ends(control, curve.progress, move.start, move.goal)
+    # A prescribed path keeps the rhythm in which it was shown.
+    if move.kind != "path" and (
+        found := space.hurried(move, basis(len(control))[0] @ control, world)
+    ):
+        return found
     limits = on_norms(*space.norm_limits(move.speed))
     return space.quickest(move, timed(control, _BRIEFEST, limits), world)
 

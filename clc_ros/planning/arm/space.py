@@ -11,6 +11,7 @@ from clc_ros.core.task import Task
 from clc_ros.core.tool import ToolState
 from clc_ros.core.world import World
 from clc_ros.motion import paths
+from clc_ros.motion.hurrying import hurried
 from clc_ros.motion.retiming import retime_axes
 from clc_ros.planning.arm.kinematics import Kinematics
 from clc_ros.planning.arm.moves import Expansion
@@ -124,6 +125,23 @@ class JointSpace:
 
     def quickest(self, move: Move, trajectory: Trajectory, world: World) -> Trajectory:
         return trajectory.slowed(max(self._excess(move, trajectory, world), 1e-3))
+
+    def hurried(self, move: Move, points: Array, world: World) -> Trajectory | None:
+        tool, scene = _tool(move), self._scene(world, _tool(move))
+
+        def top_speed(tangents: Array) -> Array:
+            slowness = np.maximum(
+                np.abs(tangents / self._velocity).max(axis=1),
+                scene.speeds(points, tangents) / self._tool_speed(move),
+            )
+            if tool.contact:
+                touching = scene.speeds(points, tangents, tool.contact)
+                slowness = np.maximum(slowness, touching / self._contact_speed(move))
+            return np.asarray(1 / np.maximum(slowness, 1e-9))
+
+        return hurried(
+            points, top_speed, self._acceleration, lambda t: self._excess(move, t, world)
+        )
 
     def norm_limits(self, speed: float) -> tuple[float, float]:
         return math.hypot(*self._velocity), math.hypot(*self._acceleration)
