@@ -11,10 +11,10 @@ mypy
 # The ROS tests mostly wait, so the others run beside them.
 log="$(mktemp)"
 trap 'rm -f "$log"' EXIT
-nice python -m pytest --ignore test/ros > "$log" 2>&1 &
+nice python -m pytest --durations=20 --ignore test/ros > "$log" 2>&1 &
 others=$!
 status=0
-python -m pytest test/ros || status=1
+python -m pytest --durations=20 test/ros || status=1
 wait "$others" || status=1
 cat "$log"
 exit "$status"

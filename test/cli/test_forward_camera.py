@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+import pytest
 from support.story import check_tasks
 
 from clc_ros.core import paths
@@ -13,6 +14,7 @@ from clc_ros.demo.story import play
 from clc_ros.store import Store
 
 
+@pytest.mark.long
 def test_the_story_passes(tmp_path):
     keys = ["timeout: 0.5", "fov: [1.518, 1.012]", "min_range: 0.2", "mount: {xyz: [0.1, 0, 0]}"]
     camera = "\n      ".join(keys)

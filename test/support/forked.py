@@ -12,7 +12,7 @@ from pathlib import Path
 
 import clc_ros
 
-_CONTEXT = multiprocessing.get_context("forkserver")
+CONTEXT = multiprocessing.get_context("forkserver")
 _OWN = ("__main__", "nodes", "gazebo", "cluster", "adapters", "vision")  # These start threads.
 
 
@@ -26,7 +26,7 @@ def _modules():
                 yield module.name
 
 
-_CONTEXT.set_forkserver_preload(list(_modules()))
+CONTEXT.set_forkserver_preload(list(_modules()))
 
 
 def _main(words, variables, directory, folder):
@@ -45,7 +45,7 @@ def run(words, timeout):
         out, err = Path(name, "out"), Path(name, "err")
         out.touch(), err.touch()
         arguments = (words, dict(os.environ), Path.cwd(), Path(name))
-        process = _CONTEXT.Process(target=_main, args=arguments)
+        process = CONTEXT.Process(target=_main, args=arguments)
         process.start()
         try:
             process.join(timeout)

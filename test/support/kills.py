@@ -1,6 +1,5 @@
 """A recorder that says what it has promised, and a parent that kills it at a random moment."""
 
-import multiprocessing
 import os
 import signal
 import time
@@ -14,11 +13,10 @@ from clc_ros.core.task_type import TaskType
 from clc_ros.core.world import World
 from clc_ros.recorder import Recorder
 from clc_ros.store import Store
+from support import forked
 from support.recording import NUMBER, cdr, tenths, values
 
 _TASK = Task.bind("t", TaskType(steps=["land"]), {}, np.zeros(3), World())
-_CHILDREN = multiprocessing.get_context("forkserver")
-_CHILDREN.set_forkserver_preload([__name__])
 
 
 def task_record(began, ended):
@@ -44,8 +42,8 @@ def _record(root, seed, promises):
 
 def kill_once(root, seed):
     """What was promised and what of it is lost, and whether a clip had to be recovered."""
-    ours, theirs = _CHILDREN.Pipe(duplex=False)
-    child = _CHILDREN.Process(target=_record, args=(root, seed, theirs))
+    ours, theirs = forked.CONTEXT.Pipe(duplex=False)
+    child = forked.CONTEXT.Process(target=_record, args=(root, seed, theirs))
     child.start()
     promised = [ours.recv()]
     time.sleep(np.random.default_rng(seed).uniform(0, 0.15))
