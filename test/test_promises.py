@@ -9,7 +9,6 @@ import pytest
 from support.command import clc_json
 from support.holdings import holdings
 
-from clc_ros.core import paths
 from clc_ros.store.database import FORMAT
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -31,5 +30,6 @@ def test_a_store_of_each_format_opens_whole(version, tmp_path):
     expected = json.loads((FIXTURES / f"store-{version}.json").read_text())
     assert holdings(tmp_path / "store") == expected
     assert Path(clc_json("report", "--store", tmp_path / "store")["report"]).is_file()
-    route = clc_json("route", *INSPECT, "--world", paths.DEMO_WORLD, "--store", tmp_path / "store")
-    assert route["mode"] == "skill"
+    files = {"config": "drone.yaml", "world": "site.yaml", "tasks": "drone_tasks.yaml"}
+    flags = [f"--{flag}={tmp_path / name}" for flag, name in (files | {"store": "store"}).items()]
+    assert clc_json("route", *INSPECT, *flags)["mode"] == "skill"
