@@ -26,6 +26,9 @@ class Airspace:
     def objection(self, move: Move, trajectory: Trajectory, world: World) -> str | None:
         return check.objection(move, trajectory, world, self.rules)
 
+    def has_room_to_spare(self, move: Move, trajectory: Trajectory, world: World) -> bool:
+        return True  # The room that `objection` asks for grows with the speed.
+
     def terrain(self, move: Move, world: World) -> Terrain:
         rules, at_speed = self.rules, float(self.rules.room(move.speed))
 

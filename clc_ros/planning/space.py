@@ -29,6 +29,9 @@ class Space(Protocol):
     def objection(self, move: Move, trajectory: Trajectory, world: World) -> str | None:
         """Why the trajectory must not be run; None if it may be."""
 
+    def has_room_to_spare(self, move: Move, trajectory: Trajectory, world: World) -> bool:
+        """Whether the reflex will let a clear trajectory pass at its full speed."""
+
     def terrain(self, move: Move, world: World) -> Terrain: ...
 
     def retime(self, move: Move, waypoints: Array, world: World) -> Trajectory:

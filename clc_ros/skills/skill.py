@@ -69,13 +69,16 @@ class Skill:
 
 
 def _segment(move: Move, routes: Routes, task: Task, space: Space, pace: float) -> Segment:
-    first = None
+    """The shortest route with room to spare, or else the shortest that is clear."""
+    first, tight = None, None
     for quickest in routes.trajectories(move, space, task.world):
         trajectory = quickest if pace == 1 or move.still else quickest.slowed(1 / pace)
         found = space.objection(move, trajectory, task.world)
-        if found is None:
+        if found is None and space.has_room_to_spare(move, trajectory, task.world):
             return Segment(move, trajectory)
-        first = first or found
+        first, tight = first or found, tight or (None if found else trajectory)
+    if tight:
+        return Segment(move, tight)
     raise PlanningError(f"none of its routes is clear: {first}")
 
 

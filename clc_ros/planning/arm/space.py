@@ -19,6 +19,7 @@ from clc_ros.planning.arm.scene import SPACING, Scene
 from clc_ros.planning.space import Terrain
 from clc_ros.reflex.arm import ArmEnvelope
 
+_BRISK = 1.0  # m/s of the tool, from which it needs all the room that a plan seeks
 _MOST_SCENES = 16
 
 
@@ -93,6 +94,15 @@ class JointSpace:
         room = self._scene(world, ToolState()).near_room(move.start[None], None)
         return move.kind == "joints" and bool(room.min() < 0)
 
+    def has_room_to_spare(self, move: Move, trajectory: Trajectory, world: World) -> bool:
+        """The reflex limits the speed toward a point even where the arm would pass beside it."""
+        if move.kind != "joints":
+            return True
+        scene = self._scene(world, _tool(move))
+        poses, velocities = trajectory.positions[::8], trajectory.velocities[::8]
+        wanted = _roomy(scene) * np.minimum(scene.speeds(poses, velocities) / _BRISK, 1.0)
+        return bool((scene.outer_room(poses) >= scene.slack[0] + wanted).all())
+
     def terrain(self, move: Move, world: World) -> Terrain:
         scene = self._scene(world, _tool(move))
 
@@ -105,7 +115,7 @@ class JointSpace:
         low = np.maximum(self.kinematics.lower, ends.min(axis=0) - math.pi / 2)
         high = np.minimum(self.kinematics.upper, ends.max(axis=0) + math.pi / 2)
         scale = np.maximum(scene.levers, 0.4 * scene.levers.max())  # Or the wrist would flail.
-        roomy = min(0.07, (scene.most_outer_room - scene.slack[0]) / 2)
+        roomy = _roomy(scene)
         attempts = [(roomy, 0.12), (roomy / 2, 0.06), (roomy / 8, 0.02)]
         return Terrain(low, high, scale, room, attempts, SPACING)
 
@@ -177,6 +187,11 @@ class JointSpace:
                 self._scenes.clear()
             entry = self._scenes[key] = world, Scene(self._machine, world, tool.attached)
         return entry[1]
+
+
+def _roomy(scene: Scene) -> float:
+    """Metres beyond the slack."""
+    return float(min(0.07, (scene.most_outer_room - scene.slack[0]) / 2))
 
 
 def _tool(move: Move) -> ToolState:
