@@ -36,6 +36,14 @@ def pytest_ignore_collect(collection_path):
     return True if collection_path == Path(__file__).parent / "ros" and _missing("ros") else None
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    files = {each.path for each in items if {"story", "arm_story"} & set(each.fixturenames)}
+    for item in items:
+        if item.path in files:
+            item.add_marker("story")
+
+
 def pytest_runtest_setup(item):
     for kind in _NEEDS:
         if item.get_closest_marker(kind) and (missing := _missing(kind)):

@@ -8,13 +8,17 @@ find cpp_reflex -name '*.[ch]pp' -exec clang-format --dry-run --Werror {} +
 lint-imports
 mypy
 
-# The ROS tests mostly wait, so the others run beside them.
-log="$(mktemp)"
-trap 'rm -f "$log"' EXIT
-nice python -m pytest --durations=20 --ignore test/ros > "$log" 2>&1 &
-others=$!
+# The ROS tests mostly wait, so the others run beside them: apart, those that share the demo's run.
+logs="$(mktemp -d)"
+trap 'rm -rf "$logs"' EXIT
+others="nice python -m pytest --durations=15 --ignore test/ros"
+$others -m "story and not long" > "$logs/story" 2>&1 &
+story=$!
+$others -m "not story and not long" > "$logs/rest" 2>&1 &
+rest=$!
 status=0
-python -m pytest --durations=20 test/ros || status=1
-wait "$others" || status=1
-cat "$log"
+python -m pytest --durations=15 test/ros || status=1
+wait "$story" || status=1
+wait "$rest" || status=1
+cat "$logs/story" "$logs/rest"
 exit "$status"
