@@ -26,7 +26,7 @@ def blocks(page, language):
     return found
 
 
-@pytest.mark.parametrize("page", ["reflex.md", "skills.md", "recorder.md"])
+@pytest.mark.parametrize("page", ["reflex.md", "motion.md", "recorder.md"])
 def test_the_python_examples_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     for block in blocks(page, "python"):

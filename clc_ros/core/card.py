@@ -31,6 +31,7 @@ class Route(Model):
     span: float  # The length of the axis that it was fitted at.
     detour: bool = False  # It goes round something, so it may be widened or mirrored.
     periodic: bool = False  # One lap at speed, to be flown any number of times.
+    rhythmic: bool = False  # Its timing is only ever scaled, as that of a `follow` step is.
     demonstrations: int
     sources: list[list[list[float]]] = []  # Some of those, thinned and in its own frame, to show.
 

@@ -80,7 +80,9 @@ def synthesize(loop: MotionLoop, name: str, envelope: ArmEnvelope) -> Candidate:
         on_norms(*space.norm_limits(typical["speed"])),
     )
     sources = outlines(list(relative))
-    route = Route(spline=curve.to_spline(), span=1.0, demonstrations=len(rows), sources=sources)
+    route = Route(
+        spline=curve.to_spline(), span=1.0, rhythmic=True, demonstrations=len(rows), sources=sources
+    )
     card = Card(
         name=name,
         purpose=definition.description,

@@ -106,11 +106,15 @@ class Routes:
         elif move.laps > 1 and move.via is not None and not self._periodic:
             yield space.retime(move, move.via, world)
         elif not self._variants:
-            yield _placed(_line(len(move.start)), np.eye(len(move.start)), move, space, world)
+            yield _placed(_line(len(move.start)), np.eye(len(move.start)), move, space, world, True)
         else:
             for curve, route in self._variants:
-                place = _lapped if route.periodic else _placed
-                yield place(curve, _world_from_move(move, route.span), move, space, world)
+                frame = _world_from_move(move, route.span)
+                if route.periodic:
+                    yield _lapped(curve, frame, move, space, world)
+                else:
+                    hurry = not route.rhythmic and move.kind != "path"
+                    yield _placed(curve, frame, move, space, world, hurry)
 
 
 def _aside(curve: Curve, in_joints: bool) -> Array:
@@ -129,13 +133,12 @@ def _world_from_move(move: Move | FlownMove, span: float) -> Array:
     return np.array([[x, -y, 0.0], [y, x, 0.0], [0.0, 0.0, x if move.kind == "path" else 1.0]])
 
 
-def _placed(curve: Curve, frame: Array, move: Move, space: Space, world: World) -> Trajectory:
+def _placed(
+    curve: Curve, frame: Array, move: Move, space: Space, world: World, hurry: bool
+) -> Trajectory:
     control = move.start + curve.control @ frame.T
     control = paths.with_ends(control, curve.progress, move.start, move.goal)
-    # A prescribed path keeps the rhythm in which it was shown.
-    if move.kind != "path" and (
-        found := space.hurried(move, basis(len(control))[0] @ control, world)
-    ):
+    if hurry and (found := space.hurried(move, basis(len(control))[0] @ control, world)):
         return found
     limits = on_norms(*space.norm_limits(move.speed))
     return space.quickest(move, timed(control, _BRIEFEST, limits), world)
