@@ -102,6 +102,7 @@ def test_an_envelope_that_claims_too_much_is_tried_on_the_robot_as_it_was_built(
         assert judge_only(bench.workshop())["ok"]
 
 
+@pytest.mark.long
 def test_a_skill_that_leads_to_a_contact_is_retired_though_no_score_rises(bench):
     script = yaml.safe_load((SHIPPED / "drone" / "dash.yaml").read_text())
     script |= {"tasks": str(SHIPPED / "drone_tasks.yaml"), "draw": {}}

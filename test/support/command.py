@@ -20,9 +20,9 @@ def installed(program, folder):
 
 
 def clc(*words, timeout=600, program=None, **options):
-    """Without a `program` it is forked, unless it is to reach ROS or Gazebo."""
+    """In a test it is forked, unless it is another `program` or is to reach ROS or Gazebo."""
     words = list(map(str, words))
-    if program or options or _FRESH & set(words):
+    if program or options or _FRESH & set(words) or "pytest" not in sys.modules:
         options |= {"capture_output": True, "text": True, "timeout": timeout}
         result = subprocess.run([*(program or CLC), *words], **options)
     else:
