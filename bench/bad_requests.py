@@ -14,6 +14,7 @@ from pathlib import Path
 
 from clc import srv
 from clc.action import RunTask
+from common import table
 from rclpy.action import ActionClient
 from support.command import CLC
 
@@ -89,7 +90,8 @@ def main(store):
         stack.wait()
         text = (root / "log").read_text()
         print(f"Tracebacks: {text.count('Traceback')}. Nodes ended: {text.count('node ended')}.")
-        print(f"{dict(counts)}. The nodes' log is {root / 'log'}.")
+        table(["Answer", "Count"], counts.items())
+        print(f"The nodes' log is {root / 'log'}.")
     with Store(Path(store)) as before, Store(root / "store") as after:
         print("The skills are unchanged:", before.cards() == after.cards())
 
