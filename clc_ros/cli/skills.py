@@ -125,7 +125,7 @@ def new(
 
     name, types = free_name(name), task_types(tasks)
     if task_type and task_type not in types:
-        raise InputError(f"there is no task type {task_type!r}; {choices(task_type, types)}")
+        raise InputError(f"there is no task type {task_type[:80]!r}; {choices(task_type, types)}")
     if task_type and not (tasks or world):  # The demo's types name the demo's places.
         world = (
             paths.DEMO_WORLD if task_type in load_task_types(paths.DRONE_TASKS) else paths.ARM_WORLD

@@ -67,7 +67,7 @@ class Binder:
             return request.type, request.definition
         if request.type not in self.types:
             raise InputError(
-                f"there is no task type {request.type!r}; {choices(request.type, self.types)}"
+                f"there is no task type {request.type[:80]!r}; {choices(request.type, self.types)}"
             )
         return request.type, self.types[request.type]
 

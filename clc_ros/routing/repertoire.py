@@ -61,7 +61,7 @@ class Repertoire:
 
     def card(self, name: str) -> Card:
         if name not in self._skills:
-            raise InputError(f"there is no skill {name!r}; {choices(name, self._skills)}")
+            raise InputError(f"there is no skill {name[:80]!r}; {choices(name, self._skills)}")
         return self._skills[name].card
 
     def callable(self) -> list[Card]:

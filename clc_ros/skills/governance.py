@@ -52,7 +52,7 @@ class Governance:
         if card is None:
             labels = [each.label for each in self._shelf.versions(name.partition("@")[0])]
             known = choices("" if labels else name, labels or self._shelf.names())
-            raise InputError(f"there is no skill {name!r}; {known}")
+            raise InputError(f"there is no skill {name[:80]!r}; {known}")
         return card
 
     def look_up(self, name: str) -> Card:
