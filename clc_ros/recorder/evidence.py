@@ -1,25 +1,34 @@
 """What the reflex did in an incident, in a few numbers that outlast the clip."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
+from clc_ros.core.incident import Event
 from clc_ros.core.robot import ReflexReport
 
-_AT_REST = 0.15  # m/s or rad/s
+AT_REST = 0.15  # m/s or rad/s
 
 
-def reflex_evidence(reports: Iterable[ReflexReport], t: float) -> dict[str, Any]:
-    """`reports` cover the incident's window so far, and `t` is its first trigger's time."""
-    known = list(reports)
-    after = [each for each in known if each.t >= t - 1e-6]
-    if not (at := after[0] if after else known[-1] if known else None):
+def reflex_evidence(reports: Iterable[ReflexReport], triggers: Sequence[Event]) -> dict[str, Any]:
+    """`reports` cover the incident's window so far.
+
+    The reflex's response is its first report with one of the incident's causes. That may come after
+    the first trigger, or share its time with others, as it does on a simulated clock.
+    """
+    if not (known := list(reports)):
         return {}
-    before = known[: len(known) - len(after)]
+    t, causes = triggers[0].t, {each.cause for each in triggers}
+    since = [index for index, each in enumerate(known) if each.t >= t - 1e-6]
+    responses = [index for index in since if causes.intersection(known[index].causes)]
+    first = (responses or since or [len(known)])[0]
+    before, response = known[:first], known[first : first + 5]
+    at, after = (response or before[-1:])[0], [known[index] for index in since]
     changes = [math.dist(each.requested, each.sent) for each in after]
-    rested = next((each.t - t for each in after if each.speed < _AT_REST), None)
+    rested = next((each.t - t for each in after if each.speed < AT_REST), None)
+    gaps = np.diff([each.t for each in (*before[-5:], *response)])
     return {
         "mode": at.mode,
         "causes": at.causes,
@@ -31,10 +40,8 @@ def reflex_evidence(reports: Iterable[ReflexReport], t: float) -> dict[str, Any]
         "clearance": _least([at.obstacle_clearance]),
         "least_clearance": _least(each.obstacle_clearance for each in after),
         "least_fence_clearance": _least(each.fence_clearance for each in after),
-        "latency": max((each.latency for each in after[:5] if each.latency >= 0), default=None),
-        "longest_gap": round(
-            float(np.diff([each.t for each in (*before[-5:], *after[:5])]).max(initial=0)), 4
-        ),
+        "latency": max((each.latency for each in response if each.latency >= 0), default=None),
+        "longest_gap": round(float(gaps.max(initial=0)), 4),
         "at_rest_after": rested and round(rested, 3),
         "latched": known[-1].latched,
         "still_active": known[-1].interventions,

@@ -211,10 +211,8 @@ class FlightRecorder:
             monitor.recoveries, features.notes = [], []
 
     def _describe(self, window: Window) -> None:
-        reflex = reflex_evidence(
-            (each for each in self._reports if each.t >= window.first), window.triggers[0].t
-        )
-        known = self._watched[window]
+        reports = (each for each in self._reports if each.t >= window.first)
+        known, reflex = self._watched[window], reflex_evidence(reports, window.triggers)
         self.clips.describe(
             window, {"evidence": known | {"human": list(known["human"]), "reflex": reflex}}
         )

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from clc_ros.core.incident import Incident
 from clc_ros.core.robot import BARRIERS, PERSON
+from clc_ros.recorder.evidence import AT_REST
 from clc_ros.store import Store
 
 QUESTIONS = {
@@ -15,8 +16,7 @@ QUESTIONS = {
     "revise_skill": "Should the skill be revised?",
 }
 
-_NEAR = 1.0  # Margins of clearance within which a barrier had reason to act.
-_MOVING = 0.15  # m/s or rad/s
+_NEAR = 0.3  # m of clearance, or one margin if that is more, within which a barrier had reason
 _LATE = 0.001  # s from the reflex's wake-up to its command
 _OF_THE_SKILL = {"large_residual", "skill_failed", "verification_failed", "near_collision"}
 _NO_ALARM = {"manual", "routine_sample", "envelope_changed"}
@@ -54,37 +54,29 @@ def _warranted(incident: Incident, reflex: dict[str, Any], bounds: dict[str, Any
     causes = set(incident.causes)
     if causes <= _NO_ALARM:
         return Answer("no", "it was kept for the record, and nothing had gone wrong")
-    for event in incident.triggers:
-        if "value" in event.data and not causes & BARRIERS:
-            limit = next(
-                (
-                    f"{key} {event.data[key]}"
-                    for key in ("above", "below", "equals")
-                    if key in event.data
-                ),
-                "",
-            )
-            return Answer(
-                "yes", f"{event.cause} measured {event.data['value']}, and its rule is {limit}"
-            )
-        if "why" in event.data and not causes & BARRIERS:
-            return Answer("yes", event.data["why"])
+    for event in () if causes & BARRIERS else incident.triggers:
+        if "value" in (data := event.data):
+            limit = "".join(f"{k} {data[k]}" for k in ("above", "below", "equals") if k in data)
+            return Answer("yes", f"{event.cause} measured {data['value']}, and its rule is {limit}")
+        if "why" in data:
+            return Answer("yes", data["why"])
     if not reflex:
         return Answer("unknown", "there is no report of the reflex, and no measured value")
     if causes & BARRIERS and (least := _least(reflex)) is not None:
-        near = least < max(_NEAR * bounds.get("margin", 0.0), 0.3)
+        near = least < max(bounds.get("margin", 0.0), _NEAR)
         change = reflex["largest_change"]
         return _said(
             near,
             f"with commands cut by {change:.2f}, its stop came within {least:.2f} m of a margin",
         )
-    moving = reflex["speed"] > _MOVING or any(reflex["requested"])
+    moving = reflex["speed"] > AT_REST or any(reflex["requested"])
     state = (
         f"moving at {reflex['speed']:.2f}, or asked to move"
         if moving
         else "at rest, and not asked to move"
     )
-    return _said(moving, f"at {incident.causes[0]} the robot was {state}")
+    cause = next((each for each in incident.causes if each in reflex["causes"]), incident.causes[0])
+    return _said(moving, f"at {cause} the robot was {state}")
 
 
 def _led_by_skill(task: dict[str, Any], known: bool) -> Answer:
@@ -101,11 +93,7 @@ def _led_by_skill(task: dict[str, Any], known: bool) -> Answer:
 def _late(reflex: dict[str, Any], bounds: dict[str, Any]) -> Answer:
     if not reflex.get("causes"):
         return Answer("unknown", "the reflex had nothing to answer")
-    if (
-        (clearance := reflex["clearance"]) is not None
-        and clearance < 0
-        and "obstacle" in reflex["causes"]
-    ):
+    if "obstacle" in reflex["causes"] and (clearance := reflex["clearance"] or 0.0) < 0:
         return Answer(
             "yes",
             f"when it first acted, its stop already reached {-clearance:.2f} m into the margin",
@@ -137,10 +125,8 @@ def _revise(store: Store, incident: Incident, task: dict[str, Any]) -> Answer:
         if note.kind == "task" and note.data["skill"] == skill
     ]
     troubled = sum(bool(BARRIERS & set(run["interventions"])) for run in runs)
-    causes, record = (
-        set(incident.causes),
-        f"a barrier held it back in {troubled} of {len(runs)} runs",
-    )
+    causes = set(incident.causes)
+    record = f"a barrier held it back in {troubled} of {len(runs)} runs"
     if not causes & BARRIERS and causes - _OF_THE_SKILL:
         return Answer("no", f"{min(causes - _OF_THE_SKILL)} is no doing of {skill}")
     if causes & _OF_THE_WORLD:
