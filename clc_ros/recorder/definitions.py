@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,8 @@ def register(type_name: str) -> None:
 
 
 def _find(type_name: str) -> Path:
+    if not re.fullmatch(r"\w+(/\w+)+", type_name):  # Or it might lead to any file.
+        raise FileNotFoundError(type_name)
     package, _, rest = type_name.partition("/")
     if package == "clc":
         return paths.SHARE / "interfaces" / f"{rest}.msg"

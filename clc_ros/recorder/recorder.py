@@ -72,6 +72,9 @@ class Recorder:
 
     def add_topic(self, name: str, type: str, latched: bool = False) -> None:
         """Every clip has the last few messages of a latched topic, however old they are."""
+        for text in (name, type):
+            if _storable(text) != text:
+                raise InputError(f"{text[:80]!r} is not valid text")
         topic = Topic(name, type, latched, *definition(type))
         with self._lock:
             if name in self._topics and self._topics[name].type != type:
@@ -110,7 +113,7 @@ class Recorder:
         """
         if severity not in SEVERITIES:
             raise InputError(f"severity is {severity!r}; {choices(str(severity), SEVERITIES)}")
-        window = self.begin(Event(_checked(t, "t"), str(cause)[:200], severity))
+        window = self.begin(Event(_checked(t, "t"), _storable(str(cause)[:200]), severity))
         self.sync()
         return window.id
 
@@ -252,6 +255,11 @@ class Recorder:
         for window in self._windows:
             self._fall_short(window, {"after": min(window.last - latest, self._post)})
             self._end(window)
+
+
+def _storable(text: str) -> str:
+    """Without lone surrogates, as Python makes of a file's name that is not UTF-8."""
+    return text.encode(errors="replace").decode()
 
 
 def _checked(seconds: float, name: str) -> float:

@@ -6,6 +6,7 @@ import pytest
 from support.recording import NUMBER, cdr, incidents, messages, record, tenths, values
 
 from clc_ros.recorder import Recorder
+from clc_ros.recorder.definitions import definition
 
 
 @pytest.fixture
@@ -132,3 +133,35 @@ def test_misuse_is_named(recorder, tmp_path):
     ]:
         with pytest.raises(ValueError, match=message):
             misuse()
+
+
+def test_no_topic_type_or_cause_leads_it_outside_the_store(tmp_path, monkeypatch):
+    root, secret = tmp_path / "a" / "b" / "store", tmp_path / "Secret.msg"
+    secret.write_text("int32 hidden")
+    (shared := tmp_path / "share").mkdir()
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    monkeypatch.chdir(shared)
+    names = ["../../../up", str(tmp_path / "absolute"), "..", "a\0b", "x" * 300]
+    with Recorder(root) as recorder:
+        for t, name in enumerate(names):
+            recorder.add_topic(name, NUMBER)
+            recorder.write(name, t, cdr(t))
+            recorder.trigger(t, name)
+        for index, type_name in enumerate(["../Secret", str(tmp_path / "Secret"), "clc/a\0b"]):
+            recorder.add_topic(f"/unknown{index}", type_name)
+            assert definition(type_name) == ("", "")
+    (incident,) = incidents(root)
+    assert [name for name, _, _ in messages(incident.clip)] == names
+    assert incident.causes == [name[:200] for name in names]
+    outside = {each for each in tmp_path.rglob("*") if not each.is_relative_to(root)}
+    assert outside == {secret, shared, root.parent, root.parent.parent}
+    assert {each.name for each in incident.clip.iterdir()} == {"000001_0.mcap", "metadata.yaml"}
+
+
+def test_text_that_cannot_be_stored_costs_no_incident(recorder, tmp_path):
+    with pytest.raises(ValueError, match="not valid text"):
+        recorder.add_topic("/\udc80", NUMBER)
+    write(recorder, 0, 5)
+    assert recorder.trigger(5, "caf\udce9") == 1
+    (incident,) = closed(recorder, tmp_path)
+    assert (incident.causes, values(incident.clip)) == (["caf?"], tenths(2, 5))
