@@ -51,7 +51,8 @@ class Request:
         """Raises InputError."""
         if self.latency not in get_args(Latency):
             raise InputError(f"latency must be L0 (unhurried) to L4, not {self.latency[:20]!r}")
-        if not self.rest and sum(map(bool, (self.type, self.skill, self.text.strip()))) != 1:
+        given = [each for each in (self.type, self.skill, self.text) if each]
+        if not self.rest and (len(given) != 1 or given[0].isspace()):
             raise InputError("give exactly one of a task type, a skill and a sentence")
         if self.text and self.arguments:
             raise InputError("a sentence takes no arguments")

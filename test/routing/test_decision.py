@@ -159,6 +159,8 @@ def test_missing_arguments_are_asked_for_and_an_impossible_task_is_refused(yard)
         (Request("ferry", {"hight": 2}), "did you mean 'height'"),
         (Request(skill="nothing"), "no skill"),
         (Request(), "exactly one"),
+        (Request(text=" "), "exactly one"),
+        (Request("ferry", text=" "), "exactly one"),
         (replace(FERRY, skill="ferry"), "exactly one"),
         (replace(FERRY, latency="L9"), "latency"),
         (replace(FERRY, conditions={"rain": 1.0}), "no condition"),
