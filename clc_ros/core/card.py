@@ -1,19 +1,22 @@
 """A skill is this data and nothing else: no code, no pickle."""
 
 import hashlib
-from typing import Literal, Self
+from collections.abc import Collection, Mapping
+from typing import Literal, Self, get_args
 
+import numpy as np
 from pydantic import Field
 
 from clc_ros.core.evidence import Grade, Verification
 from clc_ros.core.outline import Part
 from clc_ros.core.schema import Model, Name, Number, Position
 from clc_ros.core.standing import IN_FORCE, Answer, Approval, Certificate, State
-from clc_ros.core.task import Value
+from clc_ros.core.task import Task, Value
 from clc_ros.core.task_type import Risk, TaskType
 
 Latency = Literal["L0", "L1", "L2", "L3", "L4"]
 Role = Literal["parameter", "precondition", "invariant", "unknown"]
+ROLES: tuple[Role, ...] = get_args(Role)
 
 
 class Spline(Model):
@@ -162,6 +165,30 @@ class Card(Model):
 
     def of_role(self, role: Role) -> dict[str, Variable]:
         return {name: each for name, each in self.variables.items() if each.role == role}
+
+    def mismatch(self, task: Task) -> str:
+        """Why it is for another task type or another world; empty if it is not."""
+        if task.definition is not self.definition and task.definition != self.definition:
+            return "its task type has changed since it was learned"
+        if self.world not in (None, task.world.name):
+            return f"it was verified in the world {self.world}"
+        return ""
+
+    def outside(
+        self, values: Mapping[str, Value | Position], roles: Collection[Role] = ROLES
+    ) -> str:
+        """The first value that its variables of these roles do not cover, in words; or empty."""
+        for name, value in values.items():
+            variable = self.variables.get(name)
+            if (
+                variable
+                and variable.role in roles
+                and variable.bounded
+                and not variable.covers(value)
+            ):
+                shown = value if isinstance(value, str) else np.round(value, 4).tolist()
+                return f"{name} {shown} is outside its verified range ({variable})"
+        return ""
 
     def verified_under(self, envelope_digest: str) -> bool:
         return self.verification is not None and self.verification.envelope == envelope_digest

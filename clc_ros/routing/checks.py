@@ -1,13 +1,10 @@
 """What is weighed before a skill may move the robot. Each check has a name and can fail alone."""
 
 import itertools
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from clc_ros.core.card import Card, Variable
+from clc_ros.core.card import ROLES, Card
 from clc_ros.core.plan import Move, Plan, PlanningError
 from clc_ros.core.routing import Check, Weighed
 from clc_ros.core.schema import Position
@@ -74,11 +71,11 @@ class Situation:
         waived = self.rehearsal and bool(request.skill)
         unapproved = standing.needs_approval and not (request.approved_by.strip() or waived)
         found = {
-            "match": _mismatch(card, self.task),
+            "match": card.mismatch(self.task),
             "standing": "" if waived and standing.rehearsable else "; ".join(standing.blockers),
             "approval": "each of its runs needs a person's approval" if unapproved else "",
-            "preconditions": self._outside(card, lambda each: each.role != "parameter"),
-            "range": self._outside(card, lambda each: each.role == "parameter"),
+            "preconditions": card.outside(self.values, set(ROLES) - {"parameter"}),
+            "range": card.outside(self.values, {"parameter"}),
             "novelty": self._novelty(card),
             "latency": _too_slow(card, request.latency),
             "recent_failures": self._recent_failures(card),
@@ -96,14 +93,6 @@ class Situation:
         ]
         return Weighed(skill=card.label, checks=checks), [] if any(found.values()) else plan
 
-    def _outside(self, card: Card, chosen: Callable[[Variable], bool]) -> str:
-        for name, value in self.values.items():
-            variable = card.variables.get(name)
-            if variable and chosen(variable) and _bounded(variable) and not variable.covers(value):
-                shown = value if isinstance(value, str) else np.round(value, 4).tolist()
-                return f"{name} {shown} is outside its verified range ({variable})"
-        return ""
-
     def _novelty(self, card: Card) -> str:
         """What its ranges do not speak of, and its verification never met."""
         if held := set(self.task.holding):
@@ -111,7 +100,7 @@ class Situation:
         if held:
             return f"it was never verified while holding {', '.join(sorted(held))}"
         for name, value in self.request.conditions.items():
-            if name not in USUAL or _bounded(card.variables.get(name)):
+            if name not in USUAL or (name in card.variables and card.variables[name].bounded):
                 continue
             usual = card.expects.get(name, USUAL[name])
             runs = card.verification.runs if card.verification else []
@@ -144,18 +133,6 @@ class Situation:
         if count < _UNSTABLE_CHANGES:
             return ""
         return f"the map has changed {count} times beside its path in the last {SETTLING:g} s"
-
-
-def _bounded(variable: Variable | None) -> bool:
-    return variable is not None and bool(variable.low or variable.places)
-
-
-def _mismatch(card: Card, task: Task) -> str:
-    if task.definition is not card.definition and task.definition != card.definition:
-        return "its task type has changed since it was learned"
-    if card.world not in (None, task.world.name):
-        return f"it was verified in the world {card.world}"
-    return ""
 
 
 def _too_slow(card: Card, latency: str) -> str:
