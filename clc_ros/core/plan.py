@@ -40,6 +40,11 @@ class Move:
     def still(self) -> bool:
         return self.kind in ("wait", "action")
 
+    @property
+    def free(self) -> bool:
+        """Whether any way to its goal will do."""
+        return self.kind in ("transit", "joints")
+
 
 @dataclass(frozen=True)
 class Trajectory:

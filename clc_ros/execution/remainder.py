@@ -16,7 +16,6 @@ from clc_ros.core.world import World
 from clc_ros.motion import paths
 from clc_ros.planning.robots import Rules, space_of
 
-_FREE = ("transit", "joints")  # Any way to the goal will do.
 _FADE = 5.0  # times an offset from the path, within which the robot is back on it
 _MOST_WAYPOINTS = 60
 
@@ -48,7 +47,7 @@ class Remainder:
         """Back to the same path, with no search and no faster. Raises PlanningError."""
         old, plan = self.plan[self.index], []
         for move in self._first_moves(here, task, rules):
-            same = move.kind in _FREE and move.kind == old.move.kind and move.goal is old.move.goal
+            same = move.free and move.kind == old.move.kind and move.goal is old.move.goal
             via = _from(here, _untravelled(old, self.share, here, rules)) if same else move.via
             fastest = paths.peak(old.trajectory.velocities) if move.goal is old.move.goal else 0.0
             plan.append(Segment(move, _timed(move, via, fastest or math.inf, task.world, rules)))
@@ -69,7 +68,7 @@ class Remainder:
         if isinstance(rules, FlightRules):
             return self._for_drone(move, here, task, rules)
         near = rules.tracking.leash[1]
-        if move.kind in _FREE:
+        if move.free:
             return [replace(move, start=here, via=None)]
         path = _untravelled(segment, self.share, here, rules)
         if math.dist(here, path[0]) <= near:
@@ -97,10 +96,10 @@ class Remainder:
 
     def _for_drone(self, move: Move, here: Array, task: Task, rules: FlightRules) -> list[Move]:
         low = here[2] < rules.fence.min[2]
-        if move.kind in _FREE and not low:
+        if move.free and not low:
             axis = (float(move.goal[0] - here[0]), float(move.goal[1] - here[1]))
             return [replace(move, start=here, axis=axis, via=None)]
-        if move.kind in _FREE:
+        if move.free:
             (climb,) = _flown([{"takeoff": {"height": move.goal[2]}}], here, task, rules)
             return [climb, replace(move, start=climb.goal, via=None)]
         if move.kind == "vertical":

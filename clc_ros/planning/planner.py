@@ -72,7 +72,7 @@ class _Job:
         raise PlanningError(f"{move.label} found no path by the deadline" if late else objection)
 
     def _candidates(self, move: Move) -> Iterator[Array]:
-        if move.kind not in ("transit", "joints"):
+        if not move.free:
             yield np.array([move.start, move.goal]) if move.via is None else move.via
             return
         if self.avoid:

@@ -107,7 +107,7 @@ def _concerns(failure: Attempt, moves: list[Move], rules: Rules) -> bool:
     return any(
         near(np.array([point_of(move.start, rules), point_of(move.goal, rules)]))
         for move in moves
-        if move.kind in ("transit", "joints")
+        if move.free
     )
 
 

@@ -120,7 +120,7 @@ def failure_of(
         for each in decision.plan[:done]
     )
     fields["stopped"] = not BARRIERS.isdisjoint(causes)
-    if done < len(decision.plan) and decision.plan[done].move.kind in ("transit", "joints"):
+    if done < len(decision.plan) and decision.plan[done].move.free:
         fields |= _scene(decision.plan[done], position, rules)
     return fields
 

@@ -19,7 +19,7 @@ from clc_ros.routing.interpreters import Answer, Problem, sentences
 from clc_ros.routing.interpreters.built_in import planned
 
 LONGEST_REPLY = 200_000  # bytes
-_FREE = ("transit", "joints")
+_OF_THE_WORLD = {"name", "ground", "shapes", "places", "unmapped", "mapped"}
 
 # Takes the request, and gives the reply as data or as text. It may raise PlanningError.
 Ask = Callable[[dict[str, Any], Problem], Any]
@@ -38,7 +38,7 @@ class Outside:
     ask: Ask
 
     def interpret(self, problem: Problem) -> Answer:
-        said = self.ask(request_of(problem), problem)
+        said = self.ask(_request_of(problem), problem)
         try:
             reply = _read(said)
             if reply.refusal:
@@ -61,7 +61,7 @@ def printable(text: str, most: int = 300) -> str:
     return " ".join("".join(c if c.isprintable() else " " for c in text[:most]).split())
 
 
-def request_of(problem: Problem) -> dict[str, Any]:
+def _request_of(problem: Problem) -> dict[str, Any]:
     """Plain JSON data, and a copy: changing it changes nothing."""
     task, rules = problem.task, problem.rules
     request: dict[str, Any] = {
@@ -78,13 +78,10 @@ def request_of(problem: Problem) -> dict[str, Any]:
     return request | {"task": named, "moves": [_described(each) for each in problem.moves]}
 
 
-_OF_THE_WORLD = {"name", "ground", "shapes", "places", "unmapped", "mapped"}
-
-
 def _described(move: Move) -> dict[str, Any]:
     return {
         "label": move.label,
-        "free": move.kind in _FREE,
+        "free": move.free,
         "start": move.start.tolist(),
         "goal": move.goal.tolist(),
         "speed": move.speed if math.isfinite(move.speed) else None,
@@ -111,10 +108,10 @@ def _waypoints(reply: Reply, moves: list[Move]) -> list[Array | None]:
         raise InputError(f"`paths` must have an entry for each of the {len(moves)} moves")
     found: list[Array | None] = []
     for index, (move, path) in enumerate(zip(moves, reply.paths, strict=True)):
-        if path and move.kind not in _FREE:
+        if path and not move.free:
             raise InputError(f"paths.{index}: the task fixes the path of {move.label}")
         if any(len(each) != len(move.start) for each in path or ()):
             raise InputError(f"paths.{index}: each waypoint must have {len(move.start)} numbers")
-        free = path is not None and move.kind in _FREE
+        free = path is not None and move.free
         found.append(np.array([move.start, *(path or ()), move.goal]) if free else None)
     return found
