@@ -1,6 +1,6 @@
 """A task: a type with checked arguments, at a starting position in a world."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -37,11 +37,7 @@ class Task(Model):
         holding: Mapping[str, Shape] | None = None,
     ) -> Self:
         """Raises InputError for an argument that is unknown, missing or out of its bounds."""
-        for key in given:
-            if key not in definition.arguments:
-                raise InputError(
-                    f"{name} has no argument {key!r}; {choices(key, definition.arguments)}"
-                )
+        check_keys(name, definition, given)
         arguments = {
             key: _checked(key, argument, given.get(key, argument.default), world)
             for key, argument in definition.arguments.items()
@@ -74,6 +70,15 @@ class Task(Model):
 
     def position(self, location: Point | str) -> Array:
         return np.array(self.place(location).position)
+
+
+def check_keys(name: str, definition: TaskType, keys: Iterable[str]) -> None:
+    """Raises InputError for an argument that the task type does not have."""
+    for key in keys:
+        if key not in definition.arguments:
+            raise InputError(
+                f"{name} has no argument {key!r}; {choices(key, definition.arguments)}"
+            )
 
 
 def _place(name: str, world: World) -> Place:

@@ -16,8 +16,9 @@ from clc_ros.recorder.flight_recorder import ARM_TOPICS, TOPICS, FlightRecorder
 from clc_ros.recorder.settings import RecorderSettings
 from clc_ros.recorder.subject import Subject
 from clc_ros.reflex.robots import load_envelope
+from clc_ros.routing.decision import STATE_PERIOD, Request
 from clc_ros.routing.job import Job
-from clc_ros.routing.router import STATE_PERIOD, Request, Router
+from clc_ros.routing.router import Router
 from clc_ros.routing.sandboxed import Sandboxed
 from clc_ros.routing.settings import RouterSettings
 from clc_ros.sim.arm.cell import Cell
@@ -33,18 +34,21 @@ from clc_ros.store import Store
 
 class EmbeddedStack:
     def __init__(self, setup: Setup, seed: int = 0, progress: Progress = silent) -> None:
-        envelope, world, profile = (
-            load_envelope(setup.config),
-            setup.load_world(),
-            setup.load_profile(),
-        )
+        envelope = load_envelope(setup.config)
+        world, profile = setup.load_world(), setup.load_profile()
         task_types = load_task_types(setup.tasks)
         settings = read_parameters(RecorderSettings, "recorder", setup.config)
         self._store = Store(setup.store)
         self.rig = Rig.in_sandbox(envelope, world, profile, seed)
         loop = self.rig.loop
         self.router = Router(
-            *(self._store, envelope, world, task_types, 1000 * seed, True, profile.actions),
+            self._store,
+            envelope,
+            world,
+            task_types,
+            seed=1000 * seed,
+            rehearsal=True,
+            actions=profile.actions,
             settings=RouterSettings.from_yaml(setup.config),
             policy=Policy.from_yaml(setup.config),
             clock=lambda: loop.state.t,

@@ -10,7 +10,7 @@ import numpy as np
 
 from clc_ros.core.episode import TaskRecord
 from clc_ros.core.schema import Model
-from clc_ros.routing.router import Request
+from clc_ros.routing.decision import Request
 from clc_ros.store.trace import Trace
 
 FIRST_DAY = 8  # tasks before any skill is to be expected
@@ -67,9 +67,8 @@ def play(
                     say(scene.caption)
                 for hazard in scene.hazards:
                     stack.arm(hazard)
-                played.records.append(
-                    record := stack.run(Request(story.task_type, scene.arguments))
-                )
+                record = stack.run(Request(story.task_type, scene.arguments))
+                played.records.append(record)
                 say(_summary(story, len(played.records), record))
                 if not record.ok:
                     break  # What follows would begin from where no script expects the robot.

@@ -6,18 +6,13 @@ from dataclasses import dataclass
 from clc_ros.core.card import Card
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.schema import Array
-from clc_ros.core.task import Task
+from clc_ros.core.task import Task, check_keys
 from clc_ros.core.task_type import Argument, Step, TaskType, Wait
 from clc_ros.core.world import Shape, World
 from clc_ros.routing.decision import Request
 
 # What stands in a record for a sentence, which has no steps until it is understood.
 _SENTENCE = TaskType(steps=[Step(wait=Wait(seconds=0.001))])
-
-
-@dataclass(frozen=True)
-class Question:
-    text: str
 
 
 @dataclass(frozen=True)
@@ -47,10 +42,7 @@ class Binder:
         }
         if not missing:
             return Task.bind(name, definition, given, position, world, holding), ""
-        for key in given.keys() - definition.arguments.keys():  # A misspelling is the news.
-            raise InputError(
-                f"{name} has no argument {key!r}; {choices(key, definition.arguments)}"
-            )
+        check_keys(name, definition, given)  # A misspelling is the news.
         known = {key: each for key, each in definition.arguments.items() if key not in missing}
         part = definition.model_copy(update={"arguments": known})
         task = Task.bind(name, part, given, position, world, holding)

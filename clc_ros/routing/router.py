@@ -21,12 +21,12 @@ from clc_ros.planning.robots import rules_of, space_of
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.routing import gate
-from clc_ros.routing.binding import Binder, Question
+from clc_ros.routing.binding import Binder
 from clc_ros.routing.checks import Situation
 from clc_ros.routing.deciding import Deciding, Thinking
-from clc_ros.routing.decision import STATE_PERIOD, Decision, Request, Rest
+from clc_ros.routing.decision import STATE_PERIOD, Decision, Request
 from clc_ros.routing.history import History, failure_of
-from clc_ros.routing.interpreters import Answer, Problem, Vocabulary
+from clc_ros.routing.interpreters import Answer, Problem, Question, Vocabulary
 from clc_ros.routing.interpreters.choice import Connect, interpreters_of
 from clc_ros.routing.repertoire import Repertoire
 from clc_ros.routing.settings import RouterSettings
@@ -34,7 +34,7 @@ from clc_ros.skills.registry import Registry
 from clc_ros.store import Store
 from clc_ros.store.attempts import AttemptLog
 
-__all__ = ["STATE_PERIOD", "Decision", "Request", "Rest", "Router"]
+__all__ = ["STATE_PERIOD", "Request", "Router"]
 
 
 @dataclass
@@ -53,11 +53,7 @@ class _Case:
             {"latency": request.latency, "text": request.text, "approved_by": request.approved_by}
             | self.routing
         )
-        fields: dict[str, Any] = {
-            "plan": [],
-            "skill": None,
-            "conditions": request.conditions,
-        } | more
+        fields = {"plan": [], "skill": None, "conditions": request.conditions, **more}
         milliseconds = 1e3 * ((at or time.perf_counter()) - self.began)
         return Decision(
             self.task, mode, reason, milliseconds=milliseconds, routing=routing, **fields
@@ -225,7 +221,7 @@ class Router:
         if self.settings.gate:
             hint = gate.hint_for(self._history.recent(), moves, self.world.name, self.rules)
         case.routing |= {"interpreter": interpreter.name, "hint": hint}
-        binder, seed = self._binder, self._seed + 1
+        seed = self._seed + 1
         self._seed += not case.dry
         problem = Problem(
             task=case.task,
@@ -236,11 +232,12 @@ class Router:
             effort=self._effort(),
             deadline=time.monotonic() + self.settings.deadline,
             text=text,
-            vocabulary=Vocabulary.of(binder.types, self._repertoire.callable(), binder.actions)
-            if text
-            else None,
+            vocabulary=self._vocabulary() if text else None,
         )
         return Thinking(interpreter, problem, partial(self._conclude, case, problem, reason))
+
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary.of(self._binder.types, self._repertoire.callable(), self._binder.actions)
 
     def _conclude(
         self, case: _Case, problem: Problem, reason: str, answer: Answer | PlanningError, at: float
@@ -256,8 +253,8 @@ class Router:
             case.task = case.task.model_copy(update={"world": self.world})
             decision = case.decided("interpreter", reason, at, plan=answer)
         else:
-            inherited = {"latency": case.request.latency, "conditions": case.request.conditions}
-            requests = [replace(each, **inherited) for each in answer.requests]  # type: ignore[arg-type]
+            latency, conditions = case.request.latency, case.request.conditions
+            requests = [replace(r, latency=latency, conditions=conditions) for r in answer.requests]
             decision = case.decided("interpreter", reason, at, requests=requests)
         if not case.dry:
             self._history.called(decision)

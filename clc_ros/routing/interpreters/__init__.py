@@ -12,7 +12,6 @@ from clc_ros.core.routing import Hint
 from clc_ros.core.task import Task
 from clc_ros.core.task_type import TaskType
 from clc_ros.planning.robots import Rules
-from clc_ros.routing.binding import Question
 from clc_ros.routing.decision import Request
 
 _MOST_SKILLS = 40  # More would crowd a model's context. Their task types still reach them.
@@ -66,6 +65,11 @@ class Calls:
     """What a sentence means. Each request is routed like one of the user's own."""
 
     requests: list[Request]
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
 
 
 Answer = Plan | Calls | Question

@@ -14,8 +14,7 @@ from clc_ros.core.errors import InputError
 from clc_ros.core.plan import Move, PlanningError
 from clc_ros.core.rules import FlightRules
 from clc_ros.core.schema import Array, Model, Position
-from clc_ros.routing.binding import Question
-from clc_ros.routing.interpreters import Answer, Problem, sentences
+from clc_ros.routing.interpreters import Answer, Problem, Question, sentences
 from clc_ros.routing.interpreters.built_in import planned
 
 LONGEST_REPLY = 200_000  # bytes

@@ -15,9 +15,9 @@ from clc_ros.core.schema import Model
 from clc_ros.core.task_type import Argument, TaskType
 from clc_ros.core.yaml_file import Document
 from clc_ros.planning.robots import space_of
-from clc_ros.routing.binding import Binder, Question
+from clc_ros.routing.binding import Binder
 from clc_ros.routing.decision import Request
-from clc_ros.routing.interpreters import Calls, Problem, Vocabulary
+from clc_ros.routing.interpreters import Calls, Problem, Question, Vocabulary
 
 MOST_CALLS = 30
 
