@@ -23,7 +23,8 @@ BARRIERS = {
     "self_collision",
     "workspace",
 }
-_MISSING = {"state_stale", "sensor_stale", "sensor_blind", "people_stale"}  # Each always stops.
+# Each of these always stops the robot.
+MISSING_INPUTS = {"state_stale", "sensor_stale", "sensor_blind", "people_stale"}
 PERSON = "person"  # No fault either, but it always counts as stepping in.
 
 
@@ -107,7 +108,7 @@ class ReflexReport:
     @property
     def missing_inputs(self) -> tuple[str, ...]:
         """What the reflex must hear before it lets the robot move."""
-        return tuple(cause for cause in self.causes if cause in _MISSING)
+        return tuple(cause for cause in self.causes if cause in MISSING_INPUTS)
 
     @property
     def taken_over(self) -> bool:

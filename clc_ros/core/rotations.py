@@ -6,6 +6,9 @@ import numpy as np
 
 from clc_ros.core.schema import Array
 
+# A camera's optical frame has z forward, x right and y down. Its mount has x forward and z up.
+MOUNT_FROM_OPTICAL = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
+
 
 def rotation(quaternion: Array) -> Array:
     """(3, 3) from a unit quaternion w, x, y, z."""

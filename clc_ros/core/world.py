@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from clc_ros.core import yaml_file
 from clc_ros.core.schema import Array, Coordinate, Model, Name, Number, Point, Positive
 
+MOST_SHAPES = 2000
 _MANY_SHAPES = 200
 _STRETCH = 48  # points
 
@@ -64,7 +65,7 @@ class Bounds(Model):
 class World(Model):
     name: Name = "open"
     ground: Coordinate = 0.0
-    shapes: dict[Name, Shape] = Field(default={}, max_length=2000)
+    shapes: dict[Name, Shape] = Field(default={}, max_length=MOST_SHAPES)
     places: dict[Name, Place] = {}
     parts: dict[Name, Shape] = Field(default={}, max_length=20)  # Loose, for a simulated arm.
     start: tuple[Number, ...] = ()  # Its joint positions at first.

@@ -1,7 +1,7 @@
 import math
 
 from clc_ros.core.incident import Event, Note, Severity
-from clc_ros.core.robot import ReflexReport
+from clc_ros.core.robot import MISSING_INPUTS, ReflexReport
 
 _SEVERITY: dict[str, Severity] = {
     **dict.fromkeys(("emergency_stop", "battery_critical"), "critical"),
@@ -9,15 +9,7 @@ _SEVERITY: dict[str, Severity] = {
     **dict.fromkeys(("command_stale", "unseen", "person"), "medium"),
     "battery_low": "low",
 }
-_AT_START = {
-    "clock",
-    "deadline_missed",
-    "state_stale",
-    "sensor_stale",
-    "sensor_blind",
-    "battery_stale",
-    "people_stale",
-}
+_AT_START = MISSING_INPUTS | {"clock", "deadline_missed", "battery_stale"}
 _QUIET = 1.0  # s for which a cause must be absent before it counts anew
 _MOVING = 0.5  # m/s
 

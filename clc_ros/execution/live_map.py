@@ -12,13 +12,13 @@ from clc_ros.core.errors import InputError, choices
 from clc_ros.core.rules import FlightRules
 from clc_ros.core.schema import Array, Point, as_point
 from clc_ros.core.tool import Contact
-from clc_ros.core.world import Box, Shape, World
+from clc_ros.core.world import MOST_SHAPES, Box, Shape, World
 from clc_ros.execution.sight import Scan
 from clc_ros.planning.robots import Rules, point_of
 
 SENSED = "sensed-"  # How the name of such a shape begins.
 LIFETIME = 120.0  # s
-_MOST_SENSED, _MOST_SHAPES = 250, 2000
+_MOST_SENSED = 250
 _SCANS_KEPT = 8  # Of each source, since one scan is often sparse.
 _RECENT = 2.0  # s
 
@@ -71,8 +71,8 @@ class LiveMap:
             raise InputError(f"the map has no shape {name!r}; {choices(name, self.world.shapes)}")
         if shape and name.startswith(SENSED):
             raise InputError(f"names that begin with {SENSED!r} are kept for what is sensed")
-        if shape and name not in self.world.shapes and len(self.world.shapes) >= _MOST_SHAPES:
-            raise InputError(f"the map is full: it takes up to {_MOST_SHAPES} shapes")
+        if shape and name not in self.world.shapes and len(self.world.shapes) >= MOST_SHAPES:
+            raise InputError(f"the map is full: it takes up to {MOST_SHAPES} shapes")
         self._sensed.pop(name, None)
         self._updates[name] = shape
         if shape is None and name not in self.surveyed.shapes:
@@ -111,12 +111,12 @@ class LiveMap:
             points = points[np.linalg.norm(points - contact.centre, axis=1) > contact.radius]
         points = points[self.world.distance(points) > grain.explained]
         boxes = sorted(_covered(points, grain), key=lambda box: -math.dist(box.center, origin))
-        room = _MOST_SHAPES - len(self.world.shapes) + len(self._sensed)
+        room = MOST_SHAPES - len(self.world.shapes) + len(self._sensed)
+        flies = isinstance(rules, FlightRules)
         for box in boxes[-_MOST_SENSED:]:
-            flies = isinstance(rules, FlightRules)
             placed = box if flies else _standing(box, self.world.ground, scans[-1].arm)
             self._sensed[next(self._names)] = _Sensed(placed, box.center, t)
-        self._sensed = dict(list(self._sensed.items())[::-1][: min(room, _MOST_SENSED)][::-1])
+        self._sensed = dict(deque(self._sensed.items(), maxlen=min(room, _MOST_SENSED)))  # Newest.
         if boxes:
             self._rebuild()
 

@@ -29,10 +29,8 @@ class Pilot(Follower):
         if self._course is not None:
             if abs(math.remainder(self._course - state.yaw, math.tau)) > _ON_COURSE:
                 self.stalled_for += dt
-                hold = at_most(move.start - state.position, self._tracking.leash[0])
-                return Command(
-                    hold * (0.5 / rules.lag), self._turn(state, self._course), move.phase
-                )
+                hold = holding_velocity(move.start, state, rules)
+                return Command(hold, self._turn(state, self._course), move.phase)
             self._course = None
 
         velocity, ahead = self._track(state, stopped, dt)
@@ -83,6 +81,11 @@ def _first_course(segment: Segment, rules: FlightRules) -> float | None:
     offsets = segment.trajectory.positions[:, :2] - segment.move.start[:2]
     away = offsets[np.hypot(*offsets.T) > 0.5]
     return math.atan2(away[0, 1], away[0, 0]) if len(away) else None
+
+
+def holding_velocity(anchor: Array, state: State, rules: FlightRules) -> Array:
+    """What keeps a drone at a point, gently."""
+    return at_most(anchor - state.position, rules.tracking.leash[0]) * (0.5 / rules.lag)
 
 
 def on_ground(state: State, ground: float, rules: FlightRules) -> bool:

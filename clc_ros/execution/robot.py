@@ -17,7 +17,7 @@ from clc_ros.core.tool import ToolState
 from clc_ros.core.world import Shape
 from clc_ros.execution.actions import Performer
 from clc_ros.execution.executor import PATIENCE
-from clc_ros.execution.follower import at_most
+from clc_ros.execution.pilot import holding_velocity
 from clc_ros.planning.robots import Rules
 
 T = TypeVar("T")
@@ -94,4 +94,4 @@ class Robot:
             self._anchor = None
             return self.stop
         self._anchor = here if self._anchor is None else self._anchor
-        return Command(at_most(self._anchor - here, rules.tracking.leash[0]) * (0.5 / rules.lag))
+        return Command(holding_velocity(self._anchor, self.state, rules))

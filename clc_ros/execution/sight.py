@@ -9,7 +9,7 @@ import _clc_arm as native
 import numpy as np
 from numpy.typing import NDArray
 
-from clc_ros.core.rotations import from_rpy
+from clc_ros.core.rotations import MOUNT_FROM_OPTICAL
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Shape
 from clc_ros.reflex.arm import ArmEnvelope
@@ -82,15 +82,12 @@ class Sight:
                 body = _pose(envelope, position, carried["body"]) @ carried["body_from_link"]
                 pose = body @ transform(sensor.mount.xyz, sensor.mount.rpy)
         else:
-            body[:3, :3], body[:3, 3] = (
-                from_rpy(0, 0, 0) if attitude is None else attitude,
-                position,
-            )
+            body[:3, :3], body[:3, 3] = np.eye(3) if attitude is None else attitude, position
             pose = body @ transform(sensor.mount.xyz, sensor.mount.rpy)
         if frame in ("mount", "sensor") and pose is not None:
             points = points[np.linalg.norm(points, axis=1) >= max(sensor.min_range, 1e-6)]
             if frame == "sensor" and sensor.optical:
-                points = points[:, [2, 0, 1]] * [1, -1, -1]
+                points = points @ MOUNT_FROM_OPTICAL.T
             points = points @ pose[:3, :3].T + pose[:3, 3]
         elif frame == "body":
             points = points @ body[:3, :3].T + body[:3, 3]

@@ -15,7 +15,7 @@ from contextlib import suppress
 from typing import Any
 
 from clc_ros.core.incident import SEVERITIES, Note, Severity
-from clc_ros.recorder.degrading import COMMONEST, Degrader
+from clc_ros.recorder.degrading import COMMONEST, PROTECTED, Degrader
 from clc_ros.recorder.settings import Shares
 from clc_ros.store import Store
 from clc_ros.store.clip import BLOCK
@@ -81,7 +81,7 @@ class Budget:
 
     def make_way(self, size: int) -> None:
         """For so much more of a critical clip, rows go where other clips cannot."""
-        kept = self._clips("AND (open OR pinned OR rank = 3)") + size + int(_HEADROOM * self._limit)
+        kept = self._clips(f"AND (open OR {PROTECTED})") + size + int(_HEADROOM * self._limit)
         self._fit_rows(max(self._shared - kept, self._least_rows), 0)
 
     def has_room(self, size: int, rank: int = 0) -> bool:
@@ -120,7 +120,7 @@ class Budget:
         self.log.append(lambda t: Note(t, "event", kind, data, severity))
 
     def _refuse(self, rank: int) -> None:
-        protected = self._clips("AND NOT open AND (pinned OR rank = 3)")
+        protected = self._clips(f"AND NOT open AND {PROTECTED}")
         if protected > self._raw / 2 or rank == _CRITICAL:
             self.complain(
                 "budget_full",

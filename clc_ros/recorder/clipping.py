@@ -8,14 +8,12 @@ from typing import Any
 
 from clc_ros.core.incident import SEVERITIES, Event
 from clc_ros.recorder.budget import Budget
-from clc_ros.recorder.ring import OVERHEAD
+from clc_ros.recorder.ring import LARGE, OVERHEAD
 from clc_ros.recorder.window import Window
 from clc_ros.store import Store, clip_index
 from clc_ros.store.clip import EMPTY, Clip, Message, Piece, Topic, note_piece, size_on_disk
 from clc_ros.store.database import to_json
 from clc_ros.store.recovery import TRIGGERS
-
-_LARGE = 1 << 14  # bytes in a message
 
 
 class Clipping:
@@ -98,12 +96,12 @@ class Clipping:
 
     def _write(self, batch: list[Message], topics: Mapping[str, Topic]) -> None:
         """Short of room, it keeps the small messages, which say the most for their size."""
-        small = [each for each in batch if len(each[2]) <= _LARGE]
+        small = [each for each in batch if len(each[2]) <= LARGE]
         has_large = len(small) < len(batch)
         if self._clip and self._append(self._clip.chunk(batch, topics), has_large):
             return
         if self._clip and has_large and small and self._append(self._clip.chunk(small, topics)):
-            batch = [each for each in batch if len(each[2]) > _LARGE]
+            batch = [each for each in batch if len(each[2]) > LARGE]
         self.window.unwritten.update(name for _, name, _ in batch)
 
     def _append(self, piece: Piece, large: bool = False) -> bool:

@@ -2,12 +2,15 @@
 
 from typing import Any
 
+from clc_ros.core.incident import SEVERITIES
 from clc_ros.recorder.settings import Shares
 from clc_ros.recorder.thinning import thinned
 from clc_ros.store import Store
 
 # Sorts first the rows that have the most newer ones of their kind.
 COMMONEST = "row_number() OVER (PARTITION BY {} ORDER BY id DESC) DESC"
+# The incidents that never go, nor do their clips.
+PROTECTED = f"(pinned OR rank = {SEVERITIES.index('critical')})"
 
 _PAGE = 1024
 _NOTE = "length(data) + coalesce(length(picture), 0) + 40"
@@ -31,7 +34,7 @@ _SORTS = {
     "incidents": (
         "incidents",
         "length(triggers) + length(details) + 60",
-        "bytes IS NULL AND NOT pinned AND rank < 3",
+        f"bytes IS NULL AND NOT {PROTECTED}",
         f"rank, {COMMONEST.format('cause, rank')}",
     ),
     "residuals": (

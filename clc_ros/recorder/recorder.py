@@ -8,7 +8,7 @@ from clc_ros.core.episode import TaskRecord, Track
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.incident import SEVERITIES, Event, Note, Severity
 from clc_ros.recorder.definitions import definition
-from clc_ros.recorder.ring import OVERHEAD, Lane, Ring
+from clc_ros.recorder.ring import LARGE, OVERHEAD, Lane, Ring
 from clc_ros.recorder.settings import SMALLEST_BUDGET, Shares
 from clc_ros.recorder.window import Epoch, Window
 from clc_ros.recorder.writer import Writer
@@ -215,9 +215,8 @@ class Recorder:
     def _fill(self, window: Window, first: float, last: float) -> None:
         """From the ring, noting what that no longer has."""
         # The smallest go first, since the queue may not take all.
-        self._hand_over(
-            window, sorted(self._ring.between(first, last), key=lambda each: len(each[2]) >> 14)
-        )
+        held = sorted(self._ring.between(first, last), key=lambda each: len(each[2]) // LARGE)
+        self._hand_over(window, held)
         lacking = {"before": min(self._began, last) - max(first, 0.0)}
         for name, lane in self._ring.lanes.items():
             lacking[name] = min(lane.dropped_until, last) - first if lane.latched is None else 0.0
@@ -226,19 +225,17 @@ class Recorder:
         self._fall_short(window, lacking)
 
     def _fall_short(self, window: Window, lacking: dict[str, float]) -> None:
-        if found := {
-            name: round(each, 6) for name, each in lacking.items() if each > 2 * _ROUNDING
-        }:
-            window.details = window.details | {
-                "shortfall": window.details.get("shortfall", {}) | found
-            }
+        found = {name: round(each, 6) for name, each in lacking.items() if each > 2 * _ROUNDING}
+        if found:
+            shortfall = window.details.get("shortfall", {}) | found
+            window.details = window.details | {"shortfall": shortfall}
 
     def _hand_over(self, window: Window, messages: Iterable[Message]) -> None:
         for message in messages:
             size = len(message[2]) + OVERHEAD
             waiting = self._queued - self._writer.taken
             # Large messages leave some of the queue to small ones.
-            if waiting + size > self._most_queued * (1.0 if size > 1 << 14 else 1.25):
+            if waiting + size > self._most_queued * (1.0 if size > LARGE else 1.25):
                 window.missed[message[1]] += 1
                 continue
             self._queued += size

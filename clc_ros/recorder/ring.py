@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from clc_ros.store.clip import Message
 
 OVERHEAD = 150  # Bytes that Python needs to hold one message.
+LARGE = 1 << 14  # Bytes beyond which a message gives way to smaller ones.
 _LATCHED = 8, 24  # The first and the last different messages that are kept of a latched topic.
 
 

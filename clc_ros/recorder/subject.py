@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
-from clc_ros.core.rotations import from_rpy
+from clc_ros.core.rotations import MOUNT_FROM_OPTICAL, from_rpy
 from clc_ros.core.schema import Array
 from clc_ros.core.world import World
 from clc_ros.events.rules import BUILT_IN
 from clc_ros.reflex.arm.settings import ArmSettings
 from clc_ros.reflex.envelope import Envelope
 
-_SENSOR_FROM_OPTICAL = np.array([[0.0, 0.0, 1.0], [-1.0, 0.0, 0.0], [0.0, -1.0, 0.0]])
 _TYPES = {"cloud": "PointCloud2", "depth": "Image", "scan": "LaserScan"}
 
 
@@ -36,28 +35,17 @@ class Subject:
         """`resolve` gives a topic's full name."""
         sources = envelope.obstacles.sensors.values()
         sensors = {resolve(each.topic): f"sensor_msgs/msg/{_TYPES[each.type]}" for each in sources}
+        known = cls(world, sensors=sensors, bounds=bounds_of(envelope))
         if isinstance(envelope, ArmSettings):
-            return cls(world, envelope.arm.joints, 0.0, 2.0, "", sensors, {}, bounds_of(envelope))
+            return replace(known, joints=envelope.arm.joints, reach=2.0)
         mounts = {resolve(each.topic): _mount(each) for each in sources}
-        return cls(
-            world,
-            (),
-            envelope.vehicle.radius,
-            12.0,
-            resolve("odom"),
-            sensors,
-            mounts,
-            bounds_of(envelope),
-        )
+        radius = envelope.vehicle.radius
+        return replace(known, radius=radius, state_topic=resolve("odom"), mounts=mounts)
 
     def gap(self, clearance: float) -> float:
         """An arm's signal of a near collision, scaled so that half its margin is the limit."""
-        margin = self.bounds["margin"]
-        return (
-            2 * (BUILT_IN["near_collision"].below or 0.0) * (clearance + margin) / margin
-            if margin
-            else math.nan
-        )
+        margin, limit = self.bounds["margin"], BUILT_IN["near_collision"].below or 0.0
+        return 2 * limit * (clearance + margin) / margin if margin else math.nan
 
 
 def bounds_of(envelope: Envelope | ArmSettings) -> dict[str, Any]:
@@ -72,5 +60,5 @@ def bounds_of(envelope: Envelope | ArmSettings) -> dict[str, Any]:
 def _mount(sensor: Any) -> Array:
     pose = np.eye(4)
     pose[:3, :3], pose[:3, 3] = from_rpy(*sensor.mount.rpy), sensor.mount.xyz
-    pose[:3, :3] = pose[:3, :3] @ _SENSOR_FROM_OPTICAL if sensor.optical else pose[:3, :3]
+    pose[:3, :3] = pose[:3, :3] @ MOUNT_FROM_OPTICAL if sensor.optical else pose[:3, :3]
     return pose
