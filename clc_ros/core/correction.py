@@ -4,7 +4,7 @@ from typing import Literal
 
 from clc_ros.core.schema import Model, Number
 
-Check = Literal[
+FaultCheck = Literal[
     "progress",  # The robot got no further.
     "postcondition",
     "action",
@@ -20,14 +20,14 @@ Check = Literal[
     "permission",
     "stop",  # A latch, a pilot or a user.
 ]
-Level = Literal["step", "task", "mission"]
+Scope = Literal["step", "task", "mission"]
 Rung = Literal["fix", "replan", "block"]
 
 
 class Fault(Model):
     """A check that failed."""
 
-    check: Check
+    check: FaultCheck
     cause: str  # One word. Where the reflex held the robot, it is the reflex's.
     message: str
     step: str = ""
@@ -40,7 +40,7 @@ class Correction(Model):
     """One try on the ladder."""
 
     t: float
-    level: Level
+    level: Scope
     rung: Rung
     fault: Fault
     remedy: str  # What was done, or why nothing could be.

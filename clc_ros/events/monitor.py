@@ -11,7 +11,7 @@ import numpy as np
 from clc_ros.core.incident import Event, Note
 from clc_ros.core.schema import Array
 from clc_ros.core.world import World
-from clc_ros.events.rules import BUILT_IN, Rule, Watch
+from clc_ros.events.rules import BUILT_IN, Rule, RuleWatch
 from clc_ros.events.surroundings import Surroundings
 
 _SPAN = 0.3  # s over which motion is differentiated
@@ -39,7 +39,7 @@ class Monitor:
         self.surroundings = Surroundings(world, radius)
         self.position: Array | None = None
         self.velocity = np.zeros(3)
-        self._watches: dict[tuple[str, str], Watch] = {}
+        self._watches: dict[tuple[str, str], RuleWatch] = {}
         self._motions: deque[tuple[float, Array, Array | None, float | None]] = deque()
         self._turn = (-math.inf, 0.0)  # When a yaw rate was last commanded, and which.
         self._streams: dict[str, _Stream] = {}
@@ -49,7 +49,7 @@ class Monitor:
         if (watch := self._watches.get((name, source))) is None:
             if name not in self.rules:
                 return
-            watch = self._watches[name, source] = Watch(self.rules[name])
+            watch = self._watches[name, source] = RuleWatch(self.rules[name])
         if change := watch.update(t, value):
             rule, data = watch.rule, {"source": source} if source else {}
             if change == "ended":

@@ -70,7 +70,7 @@ BUILT_IN = {
 }
 
 
-class Watch:
+class RuleWatch:
     """One rule over one stream."""
 
     def __init__(self, rule: Rule) -> None:

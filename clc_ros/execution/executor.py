@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from clc_ros.core.correction import Check, Fault
+from clc_ros.core.correction import Fault, FaultCheck
 from clc_ros.core.episode import STOPPED_BY_REFLEX, ActionResult, FlownMove
 from clc_ros.core.plan import Move, Plan, Segment, Trajectory
 from clc_ros.core.robot import PERSON, Command, ReflexReport, State
@@ -154,7 +154,7 @@ class Executor:
             self._finish_move(follower, state)
         return self.stop if self.finished else command
 
-    def _fail(self, check: Check, cause: str, message: str, **numbers: float) -> Command:
+    def _fail(self, check: FaultCheck, cause: str, message: str, **numbers: float) -> Command:
         return self.abort(
             Fault(check=check, cause=cause, message=message).model_copy(update=numbers)
         )

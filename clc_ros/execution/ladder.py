@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from clc_ros.core.correction import Check, Fault, Level, Rung
+from clc_ros.core.correction import Fault, FaultCheck, Rung, Scope
 from clc_ros.core.robot import BARRIERS, PERSON
 
 # For each try, the seconds that it waits if the last one found no way. A way may clear.
 _PAUSES: dict[Rung, tuple[float, ...]] = {"fix": (5, 10), "replan": (2, 2, 4, 8, 16)}
 TRIES = {rung: len(pauses) for rung, pauses in _PAUSES.items()}
 
-_RUNGS: dict[Check, tuple[Rung, ...]] = {
+_RUNGS: dict[FaultCheck, tuple[Rung, ...]] = {
     "progress": ("fix",),
     "postcondition": ("fix", "replan"),
     "action": ("fix",),
@@ -38,7 +38,7 @@ def rungs_for(fault: Fault, may_replan: bool) -> tuple[Rung, ...]:
 class Ladder:
     """The tries of one step, one task or one mission."""
 
-    def __init__(self, level: Level) -> None:
+    def __init__(self, level: Scope) -> None:
         self.level = level
         self._used: Counter[Rung] = Counter()
 

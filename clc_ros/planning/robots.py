@@ -27,12 +27,10 @@ def space_of(rules: Rules) -> Space:
 def free_points(plan: Plan, rules: Rules) -> Array:
     """(N, 3) along the way of a drone's centre or an arm's tool, where it is to touch nothing."""
     kinds = ("transit", "circle", "path", "joints")
-    free = [each.trajectory.positions for each in plan if each.move.kind in kinds]
+    paths = [each.trajectory.positions for each in plan if each.move.kind in kinds]
     if isinstance(rules, FlightRules):
-        return np.vstack([np.empty((0, 3)), *free])
-    return np.array([rules.kinematics.tool(q)[0] for each in free for q in each[::4]]).reshape(
-        -1, 3
-    )
+        return np.vstack([np.empty((0, 3)), *paths])
+    return np.reshape([point_of(q, rules) for each in paths for q in each[::4]], (-1, 3))
 
 
 def point_of(position: Array, rules: Rules) -> Array:

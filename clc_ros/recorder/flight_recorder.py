@@ -177,9 +177,8 @@ class FlightRecorder:
         if record.ended > self._ticked - 1.0:  # In case that its states were lost.
             self._keep_demonstration(self._teleoperation.end(record.began))
         self.clips.keep_episode(self._poses.between(record.began, record.ended), record)
-        if (
-            abs(record.ended - self._ticked) < self._settings.pre + 1.0
-        ):  # Not an old one, heard again.
+        # Not an old one, heard again.
+        if abs(record.ended - self._ticked) < self._settings.pre + 1.0:
             self._judge(record)
 
     def on_trajectory(self, began: float, ended: float, ok: bool, reason: str) -> None:
@@ -228,23 +227,24 @@ class FlightRecorder:
             self._successes[kind] += 1
             if every and self._successes[kind] % every == 0:
                 self.on_event(Event(record.ended, "routine_sample", "low"))
-        elif record.ok and record.skill_fault:
-            why = {"why": record.skill_fault}
-            self.on_event(Event(record.ended, "skill_failed", "medium", data=why))
-        elif (
-            not record.ok
-            and record.mode in ("interpreter", "skill")
-            and not (record.fault and record.fault.cause in ("cancelled", "preempted"))
-            and not record.failure.startswith(STOPPED_BY_REFLEX)  # That cause is the event.
-        ):
-            cause = (
-                "verification_failed"
-                if record.unmet
-                else "skill_failed"
-                if record.skill
-                else "task_failed"
-            )
-            self.on_event(Event(record.ended, cause, "medium", data={"why": record.failure}))
+        elif event := _failure(record):
+            self.on_event(event)
+
+
+def _failure(record: TaskRecord) -> Event | None:
+    """None for a task that never began, that a user ended, or whose stop is an event of its own."""
+    if record.ok:
+        why = record.skill_fault
+        return Event(record.ended, "skill_failed", "medium", data={"why": why}) if why else None
+    if (
+        record.mode not in ("interpreter", "skill")
+        or (record.fault and record.fault.cause in ("cancelled", "preempted"))
+        or record.failure.startswith(STOPPED_BY_REFLEX)
+    ):
+        return None
+    failed = "skill_failed" if record.skill else "task_failed"
+    cause = "verification_failed" if record.unmet else failed
+    return Event(record.ended, cause, "medium", data={"why": record.failure})
 
 
 def _once(decode: Callable[[], Any]) -> Callable[[], Any]:

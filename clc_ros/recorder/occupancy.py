@@ -25,9 +25,8 @@ def summary(points: Array, centre: Array, reach: float, floor: float) -> dict[st
     labels = ndimage.label(grid, np.ones((3, 3, 3)))[0][tuple(cells.T)]
     distances = np.linalg.norm(offsets, axis=1)
 
-    sectors = np.round(np.arctan2(offsets[:, 1], offsets[:, 0]) * _SECTORS / (2 * np.pi)).astype(
-        int
-    )
+    bearings = np.arctan2(offsets[:, 1], offsets[:, 0])
+    sectors = np.round(bearings * _SECTORS / (2 * np.pi)).astype(int)
     nearest, to_cluster = np.full(_SECTORS, np.inf), np.full(labels.max() + 1, np.inf)
     np.minimum.at(nearest, sectors % _SECTORS, distances)
     np.minimum.at(to_cluster, labels, distances)

@@ -50,14 +50,12 @@ class Camera:
         self._keyframe: Any = None
 
     def wants(self, t: float) -> bool:
-        return (
-            self._first is not None or t - self._looked_at >= self._period - 1e-6
-        ) and opencv() is not None
+        return (self._first is not None or self._is_due(t)) and opencv() is not None
 
     def look(self, t: float, image: Any) -> Iterator[Note]:
         cv2, first, before = opencv(), self._first, self._looked_at
         self._first = None
-        starts_a_pair = t - before >= self._period - 1e-6
+        starts_a_pair = self._is_due(t)
         self._looked_at = t if starts_a_pair else before
         if (picture := _thumbnail(image)) is None:
             return
@@ -73,6 +71,9 @@ class Camera:
             self._keyframe, self._keyframe_at = grey, t
             jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 60])[1].tobytes()
             yield Note(t, "feature", "keyframe", {"topic": self._topic}, picture=jpeg)
+
+    def _is_due(self, t: float) -> bool:
+        return t - self._looked_at >= self._period - 1e-6
 
 
 def _thumbnail(image: Any) -> Any:
@@ -107,13 +108,11 @@ def _pixels(image: Any, data: Any) -> Any:
 
 def _flow(first: Any, second: Any, seconds: float) -> dict[str, float]:
     """In widths of the image a second; `expansion` is in 1/s, and positive on an approach."""
-    flow = opencv().calcOpticalFlowFarneback(first, second, None, 0.5, 2, 9, 2, 5, 1.1, 0)[
-        4:-4, 4:-4
-    ]
+    flow = opencv().calcOpticalFlowFarneback(first, second, None, 0.5, 2, 9, 2, 5, 1.1, 0)
+    flow = flow[4:-4, 4:-4]
     down, right = (each - each.mean() for each in np.indices(flow.shape[:2]))
-    outward = (flow[..., 0] * right + flow[..., 1] * down).sum() / max(
-        (right**2 + down**2).sum(), 1.0
-    )
+    spread = max((right**2 + down**2).sum(), 1.0)
+    outward = (flow[..., 0] * right + flow[..., 1] * down).sum() / spread
     rate = flow.reshape(-1, 2) / (first.shape[1] * seconds)
     values = (*rate.mean(axis=0), np.hypot(*rate.T).mean(), outward / seconds) if len(rate) else ()
     return {

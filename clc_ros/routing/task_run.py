@@ -2,7 +2,7 @@
 
 import math
 
-from clc_ros.core.correction import Correction, Fault, Level, Rung
+from clc_ros.core.correction import Correction, Fault, Rung, Scope
 from clc_ros.core.episode import TaskRecord, TaskState
 from clc_ros.core.errors import InputError
 from clc_ros.core.plan import Plan, PlanningError
@@ -96,7 +96,7 @@ class TaskRun:
         self.corrections: list[Correction] = []
         self._began, self._moves_before = self._robot.state.t, len(self.executor.moves)
         self._steps_left = len(self._plan) + 1
-        self._ladders: dict[Level, Ladder] = {}
+        self._ladders: dict[Scope, Ladder] = {}
 
     def _monitor(self) -> SkillMonitor | None:
         if (card := self.decision.card) is None:
@@ -108,7 +108,7 @@ class TaskRun:
     def _follow(self) -> Steps[Fault | None]:
         """To the plan's end, or to the first check that fails."""
         robot, executor = self._robot, self.executor
-        self._level: Level = "step"
+        self._level: Scope = "step"
         self._watch.restart()
         if self._watch.monitor and (fault := self._watch.monitor.forbids(self._plan)):
             executor.abort(fault)

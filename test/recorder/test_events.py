@@ -5,7 +5,7 @@ from clc_ros.core import yaml_file
 from clc_ros.core.errors import InputError
 from clc_ros.core.world import World
 from clc_ros.events.monitor import Monitor, incidents_among
-from clc_ros.events.rules import BUILT_IN, Rule, Watch
+from clc_ros.events.rules import BUILT_IN, Rule, RuleWatch
 from clc_ros.recorder.settings import RecorderSettings
 
 SITE = World(shapes={"shed": {"type": "box", "center": (0, 30, 2), "size": (4, 4, 4)}})
@@ -78,7 +78,7 @@ def test_each_built_in_event_comes_once_and_only_with_its_cause(change, expected
 
 @pytest.mark.parametrize("seed", range(5))
 def test_noise_at_a_limit_is_one_event(seed):
-    watch, rng = Watch(Rule(above=80, clear=75, hold=0.2)), np.random.default_rng(seed)
+    watch, rng = RuleWatch(Rule(above=80, clear=75, hold=0.2)), np.random.default_rng(seed)
     values = np.r_[[60] * 50, 200, np.nan, [60] * 50, rng.normal(81, 1.2, 500), [60] * 50]
     changes = [watch.update(i / 10, float(value)) for i, value in enumerate(values)]
     assert [(each, i > 102) for i, each in enumerate(changes) if each] == [

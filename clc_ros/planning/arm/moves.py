@@ -28,10 +28,8 @@ class Expansion:
     def moves(self) -> list[Move]:
         """One for each step."""
         self.task.definition.require("an arm", _PARTS)
-        here, tool = (
-            self._joints(self.task.start, "the start"),
-            ToolState(attached=self.task.holding),
-        )
+        here = self._joints(self.task.start, "the start")
+        tool = ToolState(attached=self.task.holding)
         moves = []
         for step in self.task.definition.steps:
             moves.append(self._move(step.kind, step.body, here, tool))
@@ -95,15 +93,12 @@ class Expansion:
 
 
 def tool_after(move: Move) -> ToolState:
+    """Without what the move's action lets go of."""
     assert move.tool is not None
-    if not (move.action and move.action.release):
+    if not (move.action and (released := move.action.release)):
         return move.tool
-    kept = {
-        name: each for name, each in move.tool.attached.items() if name not in move.action.release
-    }
+    kept = {name: each for name, each in move.tool.attached.items() if name not in released}
     contact = move.tool.contact
-    links = (
-        tuple(link for link in contact.links if link not in move.action.release) if contact else ()
-    )
+    links = tuple(link for link in contact.links if link not in released) if contact else ()
     contact = contact.model_copy(update={"links": links}) if contact and links else None
     return ToolState(attached=kept, contact=contact)

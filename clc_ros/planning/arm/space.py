@@ -178,10 +178,7 @@ class JointSpace:
         return 0.85 * self._tool.contact_speed if _tool(move).contact else math.inf
 
     def _scene(self, world: World, tool: ToolState) -> Scene:
-        key = (
-            id(world),
-            tuple(tool.attached.items()),
-        )  # The entry keeps the world, and so its id, alive.
+        key = id(world), tuple(tool.attached.items())  # Its entry keeps the world and its id alive.
         if (entry := self._scenes.get(key)) is None:  # An interpreter's thread may clear them too.
             if len(self._scenes) >= _MOST_SCENES:
                 self._scenes.clear()
