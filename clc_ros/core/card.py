@@ -180,12 +180,9 @@ class Card(Model):
         """The first value that its variables of these roles do not cover, in words; or empty."""
         for name, value in values.items():
             variable = self.variables.get(name)
-            if (
-                variable
-                and variable.role in roles
-                and variable.bounded
-                and not variable.covers(value)
-            ):
+            if not (variable and variable.bounded and variable.role in roles):
+                continue
+            if not variable.covers(value):
                 shown = value if isinstance(value, str) else np.round(value, 4).tolist()
                 return f"{name} {shown} is outside its verified range ({variable})"
         return ""
