@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
-from contextlib import closing
 from pathlib import Path
 
 from clc import srv
@@ -18,8 +17,7 @@ from common import table
 from rclpy.action import ActionClient
 from support.command import CLC
 
-from clc_ros.nodes.client import Client
-from clc_ros.nodes.runtime import ros
+from clc_ros.nodes.client import connect
 from clc_ros.store import Store
 
 NAMESPACE = "/bad_requests"
@@ -78,7 +76,7 @@ def main(store):
         stack = subprocess.Popen([*CLC, *words], stderr=log)
     counts = Counter()
     try:
-        with ros([]) as executor, closing(Client(executor, NAMESPACE)) as client:
+        with connect(NAMESPACE) as client:
             client.wait(lambda: (root / "log").read_text().count("ready") >= 5, 300, "no start")
             client.wait_for_router(60)
             for label, taken, said in answers(client):

@@ -12,7 +12,7 @@ from functools import partial
 from common import table
 from support import jobs
 
-from clc_ros.cli.common import showing_progress
+from clc_ros.cli.output import showing_progress
 from clc_ros.core.workers import Workers
 
 PROBES = 16

@@ -12,7 +12,7 @@ import numpy as np
 from common import campaign, table
 
 from clc_ros.core.workers import Workers
-from clc_ros.nodes.stack import find_setup, for_simulation
+from clc_ros.nodes.options import find_setup, for_simulation
 from clc_ros.reflex.robots import load_envelope
 from clc_ros.sim.trial import Testbed
 from clc_ros.skills import cases

@@ -27,8 +27,7 @@ from support.command import CLC
 
 from clc_ros.core.errors import UnavailableError
 from clc_ros.nodes import messages
-from clc_ros.nodes.client import Client
-from clc_ros.nodes.runtime import ros
+from clc_ros.nodes.client import connect
 from clc_ros.store import Store
 
 NAMESPACE = "/endurance"
@@ -139,7 +138,7 @@ def main(minutes):
         stack = subprocess.Popen([*CLC, *words], stderr=log)
     watcher = Watcher(stack, 60 * minutes, rng)
     try:
-        with ros([]) as executor, closing(Client(executor, NAMESPACE, watcher)) as client:
+        with connect(NAMESPACE, watcher) as client:
             outcomes, contacts = work(client, watcher, rng)
     finally:
         stack.send_signal(signal.SIGTERM)

@@ -20,6 +20,7 @@ _GAP = 0.05  # s between setpoints while there is no command to pass on
 _LIFT_OFF = 1.0  # m that ArduPilot is told to climb; setpoints take over as it leaves the ground
 _CLIMBING = 0.05  # m/s
 
+TAKEN_OVER = "the pilot or the autopilot took over"  # The recorder listens for this reason.
 _NOT_ENGAGED = "not engaged; run `clc engage`"
 _STILL = np.zeros(3)
 
@@ -110,7 +111,7 @@ class Handover:
         if self.stage == Stage.idle:
             return
         if status.mode not in self._expected:
-            self._end(f"the pilot or the autopilot took over, in {status.mode}")
+            self._end(f"{TAKEN_OVER}, in {status.mode}")
         elif not (status.armed or self._may_arm):
             self._end(self.reason or "the drone was disarmed")
         elif status.mode == self._to:

@@ -18,6 +18,7 @@ from clc_ros.cli import (
     robot,
     route,
     skills,
+    stops,
     task,
     teach,
     tuning,
@@ -35,10 +36,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_ROBOT = demo, robot, task, route
-for module in (*_ROBOT, files, importing, tuning, validation, incidents, levels):
-    app.add_typer(module.commands)
-for module in (teach, learn, skills, ratchet, report):
+for module in (
+    *(demo, robot, task, stops, route, files, importing, tuning, validation),
+    *(incidents, levels, teach, learn, skills, ratchet, report),
+):
     app.add_typer(module.commands)
 
 

@@ -1,28 +1,21 @@
+"""`clc demo`."""
+
 import tempfile
 import time
 from contextlib import AbstractContextManager
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from clc_ros.cli.common import JsonOption, open_store, print_json, showing_progress
+from clc_ros.cli.opening import open_store
+from clc_ros.cli.options import Engine, JsonOption, Robot
+from clc_ros.cli.output import print_json, showing_progress
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError
 
 commands = typer.Typer()
-
-
-class Robot(StrEnum):
-    drone = "drone"
-    arm = "arm"
-
-
-class Engine(StrEnum):
-    embedded = "embedded"
-    gazebo = "gazebo"
 
 
 @commands.command()
@@ -40,7 +33,7 @@ def demo(
     say(f"Starting the {sim.value} simulator.")
     from clc_ros.core.trace import levels
     from clc_ros.demo import arm, drone, story
-    from clc_ros.nodes.stack import find_setup, for_simulation
+    from clc_ros.nodes.options import find_setup, for_simulation
     from clc_ros.report import write_report
 
     setup = for_simulation(find_setup(robot.value, store=store or _new_store()), robot.value)
@@ -58,11 +51,8 @@ def demo(
 
         chosen = (arm if robot == Robot.arm else drone).STORY
         played = story.play(chosen, start, opened.trace, seed, say)
-        records, contacts, level = (
-            played.records,
-            played.contacts,
-            levels(opened.trace.events()).level,
-        )
+        records, contacts = played.records, played.contacts
+        level = levels(opened.trace.events()).level
         incidents, report = len(opened.incidents()) - earlier, write_report(opened)
 
     say(f"\nContacts: {contacts}. Incidents: {incidents}. `clc levels`: L{level}.")

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import JsonOption, print_json
+from clc_ros.cli.options import JsonOption, valued
+from clc_ros.cli.output import print_json
 
 commands = typer.Typer()
 
@@ -17,9 +18,7 @@ def init(
     urdf: Annotated[
         Path | None, typer.Option(metavar="FILE", help="An arm's. Without it, a drone.")
     ] = None,
-    profile: Annotated[
-        str, typer.Option(metavar="NAME", help="A shipped one to extend.", show_default=False)
-    ] = "",
+    profile: Annotated[str, valued("NAME", "A shipped one to extend.")] = "",
     json: JsonOption = False,
 ) -> None:
     """Write a commented starting configuration for your robot."""

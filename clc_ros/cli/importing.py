@@ -7,17 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import (
-    JobsOption,
-    JsonOption,
-    SchedulerOption,
-    StoreOption,
-    open_store,
-    open_workers,
-    print_json,
-    print_table,
-    showing_progress,
-)
+from clc_ros.cli.opening import open_store, open_workers
+from clc_ros.cli.options import JobsOption, JsonOption, SchedulerOption, StoreOption, valued
+from clc_ros.cli.output import print_json, print_table, showing_progress
 from clc_ros.core.errors import InputError
 
 commands = typer.Typer()
@@ -31,25 +23,21 @@ class TimeUnit(StrEnum):
     day = "day"
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
-
-
 @commands.command("import")
 def import_(
     paths: Annotated[
         list[Path], typer.Argument(metavar="PATH...", help="ULogs, bags, tables and scans.")
     ],
-    topic: Annotated[str | None, _option("NAME", "A bag's odometry, poses or joints.")] = None,
+    topic: Annotated[str | None, valued("NAME", "A bag's odometry, poses or joints.")] = None,
     columns: Annotated[
-        str | None, _option("NAMES", "A table's, such as t,x,y,z or t=stamp,z=alt.")
+        str | None, valued("NAMES", "A table's, such as t,x,y,z or t=stamp,z=alt.")
     ] = None,
     time_unit: Annotated[
         TimeUnit | None, typer.Option(help="A table's, where its header does not say.")
     ] = None,
-    ground: Annotated[float | None, _option("Z", "The height of a scan's ground.")] = None,
-    config: Annotated[Path | None, _option("FILE", "With the recorder's event rules.")] = None,
-    robot_name: Annotated[str, _option("NAME", "The robot that these logs are from.")] = "",
+    ground: Annotated[float | None, valued("Z", "The height of a scan's ground.")] = None,
+    config: Annotated[Path | None, valued("FILE", "With the recorder's event rules.")] = None,
+    robot_name: Annotated[str, valued("NAME", "The robot that these logs are from.")] = "",
     store: StoreOption = None,
     jobs: JobsOption = 0,
     scheduler: SchedulerOption = None,

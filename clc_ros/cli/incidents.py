@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import JsonOption, StoreOption, open_store, print_json, print_table
+from clc_ros.cli.opening import open_store
+from clc_ros.cli.options import JsonOption, StoreOption
+from clc_ros.cli.output import print_json, print_table
 from clc_ros.core.errors import InputError
 
 if TYPE_CHECKING:

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import (
+from clc_ros.cli.opening import open_store, open_workers
+from clc_ros.cli.options import (
     ConfigOption,
     JobsOption,
     JsonOption,
+    ProfileOption,
     SchedulerOption,
     StoreOption,
     WorldOption,
-    open_store,
-    open_workers,
-    print_json,
-    showing_progress,
+    valued,
 )
-from clc_ros.cli.skill_site import ProfileOption, Site, plain
+from clc_ros.cli.output import plain, print_json, showing_progress
+from clc_ros.cli.skill_target import Target
 from clc_ros.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,9 +39,7 @@ def learn(
             show_default=False,
         ),
     ] = None,
-    mark: Annotated[
-        str, typer.Option(metavar="NAME", help="The episodes are one loop.", show_default=False)
-    ] = "",
+    mark: Annotated[str, valued("NAME", "The episodes are one loop.")] = "",
     unmark: Annotated[bool, typer.Option("--unmark", help="Take their mark away.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only list the loops and their sums.")
@@ -65,7 +63,7 @@ def learn(
         raise InputError("episodes go with either --mark NAME or --unmark")
     if episodes and dry_run:
         raise InputError("a mark is stored, so it does not go with --dry-run")
-    site, site_map = Site.of(config, profile), World.from_yaml(world) if world else World()
+    target, site_map = Target.of(config, profile), World.from_yaml(world) if world else World()
     news = []
     with (
         open_store(store) as opened,
@@ -74,7 +72,7 @@ def learn(
     ):
         if episodes:
             opened.mark(_chosen(episodes, opened.episodes()), free_name(mark) if mark else None)
-        workshop = site.workshop(opened, progress, workers)
+        workshop = target.workshop(opened, progress, workers)
         if config and not dry_run:
             news += workshop.registry.review()
         if (config or world) and not dry_run:

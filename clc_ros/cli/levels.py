@@ -1,9 +1,13 @@
+"""`clc levels`."""
+
 from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import JsonOption, StoreOption, open_store, print_json
+from clc_ros.cli.opening import open_store
+from clc_ros.cli.options import JsonOption, StoreOption
+from clc_ros.cli.output import plain, print_json
 from clc_ros.core import trace
 
 commands = typer.Typer()
@@ -46,5 +50,4 @@ def _line(event: trace.Event) -> str:
     details = ", ".join(filter(None, (event.trigger, event.made_by, event.governance)))
     kind = f"{event.kind} ({details})" if details else event.kind
     uses = f"  [uses {', '.join(map(str, event.uses))}]" if event.uses else ""
-    summary = "".join(each if each.isprintable() else " " for each in event.summary)
-    return f"  {event.id:5d}  run {event.run}  {kind}: {summary}{uses}"
+    return f"  {event.id:5d}  run {event.run}  {kind}: {plain(event.summary)}{uses}"

@@ -7,21 +7,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import (
+from clc_ros.cli.opening import open_store, open_workers
+from clc_ros.cli.options import (
     ConfigOption,
     JobsOption,
     JsonOption,
+    ProfileOption,
+    Robot,
     SchedulerOption,
     StoreOption,
     TasksOption,
     WorldOption,
-    open_store,
-    open_workers,
-    print_json,
-    print_table,
-    showing_progress,
+    valued,
 )
-from clc_ros.cli.demo import Robot
+from clc_ros.cli.output import print_json, print_table, showing_progress
 
 if TYPE_CHECKING:
     from clc_ros.core.setup import Setup
@@ -31,30 +30,25 @@ commands = typer.Typer()
 commands.add_typer(ratchet, name="ratchet")
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
-
-
-RobotOption = Annotated[
+LastRobotOption = Annotated[
     Robot | None, typer.Option(help="By default that of the last cycle.", show_default=False)
 ]
-ProfileOption = Annotated[str, _option("NAME", "It says what named actions do in the sandbox.")]
-SuitesOption = Annotated[list[Path] | None, _option("FILE", "Suites of your own; may be repeated.")]
+SuitesOption = Annotated[list[Path] | None, valued("FILE", "Suites of your own; may be repeated.")]
 
 
 @ratchet.command()
 def run(
-    robot: RobotOption = None,
+    robot: LastRobotOption = None,
     config: ConfigOption = None,
     world: WorldOption = None,
     tasks: TasksOption = None,
     profile: ProfileOption = "",
     suites: SuitesOption = None,
     vehicle: Annotated[
-        Path | None, _option("FILE", "Build the robot anew, from this envelope, and start again.")
+        Path | None, valued("FILE", "Build the robot anew, from this envelope, and start again.")
     ] = None,
     calibration: Annotated[
-        list[Path] | None, _option("PATH", "Tables of demonstrations, or a folder of them.")
+        list[Path] | None, valued("PATH", "Tables of demonstrations, or a folder of them.")
     ] = None,
     transfer: Annotated[
         bool, typer.Option("--transfer", help="Run each scenario in Gazebo too.")
@@ -81,14 +75,16 @@ def run(
 
 
 @ratchet.command()
-def status(robot: RobotOption = None, store: StoreOption = None, json: JsonOption = False) -> None:
+def status(
+    robot: LastRobotOption = None, store: StoreOption = None, json: JsonOption = False
+) -> None:
     """The suites, the escrow and what to try next, as of the last cycle."""
     _show(store, robot.value if robot else "", json)
 
 
 @ratchet.command()
 def gate(
-    robot: RobotOption = None,
+    robot: LastRobotOption = None,
     config: ConfigOption = None,
     world: WorldOption = None,
     tasks: TasksOption = None,
@@ -121,7 +117,7 @@ def _setup(
     store: Path | None,
     profile: str,
 ) -> "Setup":
-    from clc_ros.nodes.stack import find_setup, for_simulation, robot_of
+    from clc_ros.nodes.options import find_setup, for_simulation, robot_of
 
     name = robot.value if robot else ""
     if not (name or config or profile):

@@ -6,14 +6,9 @@ from typing import Annotated
 
 import typer
 
-from clc_ros.cli.common import (
-    JsonOption,
-    StoreOption,
-    open_store,
-    print_json,
-    print_table,
-    showing_progress,
-)
+from clc_ros.cli.opening import open_store
+from clc_ros.cli.options import JsonOption, StoreOption
+from clc_ros.cli.output import print_json, print_table, showing_progress
 
 commands = typer.Typer()
 

@@ -8,26 +8,21 @@ from typing import Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import (
+from clc_ros.cli.options import (
     ConfigOption,
     JsonOption,
     NamespaceOption,
+    ProfileOption,
+    RobotOption,
     StoreOption,
     TasksOption,
     WorldOption,
-    print_json,
+    valued,
 )
+from clc_ros.cli.output import print_json
 from clc_ros.core.errors import InputError
 
 commands = typer.Typer()
-
-
-def _text(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
-
-
-RobotOption = Annotated[str, _text("drone|arm", "Whose shipped files are the defaults.")]
-ProfileOption = Annotated[str, _text("NAME|FILE", "The robot's topics, frames and actions.")]
 
 
 class NodeName(StrEnum):
@@ -73,15 +68,16 @@ def up(
         bool, typer.Option("--use-sim-time", help="Follow /clock, from a simulator of your own.")
     ] = False,
     gui: Annotated[bool, typer.Option("--gui", help="Open RViz, and Gazebo's window.")] = False,
-    urdf: Annotated[str, _text("FILE", "Replaces the arm's; or robot_description.")] = "",
-    autopilot: Annotated[str, _text("ADDRESS", "Replaces that in a MAVLink profile.")] = "",
+    urdf: Annotated[str, valued("FILE", "Replaces the arm's; or robot_description.")] = "",
+    autopilot: Annotated[str, valued("ADDRESS", "Replaces that in a MAVLink profile.")] = "",
     side: Annotated[
-        str, _text("robot|simulator", "With hardware in the loop, this computer's part.")
+        str, valued("robot|simulator", "With hardware in the loop, this computer's part.")
     ] = "both",
-    peer: Annotated[str, _text("HOST", "The computer with the other part.")] = "",
+    peer: Annotated[str, valued("HOST", "The computer with the other part.")] = "",
 ) -> None:
     """Start the stack, as the launch files do, until Ctrl-C."""
-    from clc_ros.nodes.stack import find_setup, robot_stack
+    from clc_ros.nodes.options import find_setup
+    from clc_ros.nodes.stack import robot_stack
     from clc_ros.nodes.supervisor import Supervisor
 
     setup = find_setup(robot, config, world, tasks, store, profile, namespace)
@@ -104,10 +100,9 @@ def engage(
     """Check the anchor, the fence and the reflex, and take control of a drone that is at rest."""
     if arm and release:
         raise InputError("give either --arm or --release")
-    from clc_ros.nodes.engage import change_control
-    from clc_ros.nodes.stack import absolute_namespace
+    from clc_ros.nodes.operating import change_control
 
-    ok, message = change_control(absolute_namespace(namespace), arm, release)
+    ok, message = change_control(namespace, arm, release)
     if json:
         print_json({"ok": ok, "message": message})
     else:
@@ -124,7 +119,7 @@ def doctor(
     """Check a running stack and its robot, and say what to fix. It only listens."""
     from clc_ros.adapters.diagnosis import diagnose
     from clc_ros.nodes.doctor import observe
-    from clc_ros.nodes.stack import absolute_namespace
+    from clc_ros.nodes.options import absolute_namespace
 
     typer.echo(f"Listening for {seconds:g} s.", err=True)
     findings = diagnose(observe(absolute_namespace(namespace), seconds))
@@ -137,13 +132,3 @@ def doctor(
             if each.fix:
                 print(f"{'':16}  Fix: {each.fix}")
     raise typer.Exit(0 if ok else 1)
-
-
-def _argument(pair: str) -> tuple[str, Any]:
-    """A value stays text, or a list of texts; its task type knows what to make of it."""
-    key, equals, value = pair.partition("=")
-    if not (key and equals):
-        raise InputError(f"{pair!r} is not KEY=VALUE")
-    return key, [
-        each.strip() for each in value.strip("[]() ").split(",")
-    ] if "," in value else value

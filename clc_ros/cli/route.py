@@ -7,18 +7,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import (
+from clc_ros.cli.opening import open_store
+from clc_ros.cli.options import (
     ConfigOption,
     JsonOption,
     NamespaceOption,
+    ProfileOption,
+    RobotOption,
     StoreOption,
     TasksOption,
     WorldOption,
-    open_store,
-    print_json,
-    print_table,
+    pairs,
+    task_arguments,
+    valued,
 )
-from clc_ros.cli.robot import ProfileOption, RobotOption, _argument
+from clc_ros.cli.output import print_json, print_table
 from clc_ros.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,18 +31,14 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 
-def _option(metavar: str, text: str) -> Any:
-    return typer.Option(metavar=metavar, help=text, show_default=False)
-
-
 @commands.command()
 def route(
     words: Annotated[list[str] | None, typer.Argument(metavar="[TYPE] [KEY=VALUE]...")] = None,
-    skill: Annotated[str, _option("NAME", "This skill instead of a type.")] = "",
-    text: Annotated[str, _option("SENTENCE", "A sentence instead of a type.")] = "",
-    latency: Annotated[str, _option("L0..L4", "L3 and L4 are urgent.")] = "L0",
-    at: Annotated[str, _option("X,Y,Z|JOINTS", "The start. By default the world's.")] = "",
-    condition: Annotated[list[str] | None, _option("NAME=VALUE", "Such as wind=6.")] = None,
+    skill: Annotated[str, valued("NAME", "This skill instead of a type.")] = "",
+    text: Annotated[str, valued("SENTENCE", "A sentence instead of a type.")] = "",
+    latency: Annotated[str, valued("L0..L4", "L3 and L4 are urgent.")] = "L0",
+    at: Annotated[str, valued("X,Y,Z|JOINTS", "The start. By default the world's.")] = "",
+    condition: Annotated[list[str] | None, valued("NAME=VALUE", "Such as wind=6.")] = None,
     log: Annotated[bool, typer.Option("--log", help="Instead, print the gate's log.")] = False,
     namespace: NamespaceOption = "",
     robot: RobotOption = "",
@@ -59,13 +58,13 @@ def route(
         if words or skill or text:
             raise InputError("--log takes no task")
         return _print_log(store, json)
-    from clc_ros.nodes.stack import absolute_namespace, find_setup
+    from clc_ros.nodes.options import find_setup
     from clc_ros.routing.decision import Request
 
-    pairs = list(words or [])
-    type_name = pairs.pop(0) if pairs and "=" not in pairs[0] else ""
-    conditions = {key: _number(key, value) for key, value in map(_argument, condition or [])}
-    arguments = dict(map(_argument, pairs))
+    words = list(words or [])
+    type_name = words.pop(0) if words and "=" not in words[0] else ""
+    conditions = {key: _number(key, value) for key, value in pairs(condition).items()}
+    arguments = task_arguments(words)
     request = Request(type_name, arguments, skill, text, latency, conditions=conditions)
     request.check()
     offline = any((text, at, conditions, robot, profile, config, world, tasks, store))
@@ -75,9 +74,9 @@ def route(
         )
     found = None
     if not offline and (namespace or (find_spec("rclpy") and find_spec("clc"))):
-        from clc_ros.nodes.routing import ask_route
+        from clc_ros.nodes.operating import ask_route
 
-        found = ask_route(absolute_namespace(namespace), request, required=bool(namespace))
+        found = ask_route(namespace, request, required=bool(namespace))
         if found is None:
             typer.echo("No stack is running, so this is from the files and the store.", err=True)
     if found is None:
@@ -99,7 +98,7 @@ def _from_files(setup: "Setup", request: "Request", at: str, own_types: bool) ->
     from clc_ros.core.policy import Policy
     from clc_ros.core.setup import spawn_point
     from clc_ros.core.task_type import load_task_types
-    from clc_ros.nodes.stack import for_simulation
+    from clc_ros.nodes.options import for_simulation
     from clc_ros.reflex.arm import ArmEnvelope
     from clc_ros.reflex.robots import load_envelope
     from clc_ros.routing.router import Router

@@ -3,8 +3,7 @@
 import time
 from typing import Any
 
-from clc_ros.cli.common import print_table
-from clc_ros.cli.skill_site import plain
+from clc_ros.cli.output import plain, print_table
 from clc_ros.core.card import Card
 
 _LATEST = 8  # Entries of the audit.
@@ -25,10 +24,8 @@ def print_card(card: Card, document: dict[str, Any]) -> None:
     variables = [(name, v, v.role, v.evidence) for name, v in card.variables.items()]
     _table(("variable", "range", "role", "evidence"), variables)
     print()
-    facts = {
-        key: ": ".join((key, ", ".join(value))) for key, value in _facts(card, document) if value
-    }
-    print(*map(plain, facts.values()), sep="\n")
+    facts = (f"{key}: {', '.join(value)}" for key, value in _facts(card, document) if value)
+    print(*map(plain, facts), sep="\n")
     _section("Edge cases", card.edge_cases)
     _section("Failure modes", card.failure_modes)
     _section("It retires when", document["retirement"])
@@ -85,7 +82,7 @@ def _date(at: float) -> str:
 def _table(headings: tuple[str, ...], rows: list[Any]) -> None:
     if rows:
         print()
-        print_table(headings, [list(map(plain, row)) for row in rows], "")
+        print_table(headings, rows, "")
 
 
 def _section(title: str, lines: list[str]) -> None:

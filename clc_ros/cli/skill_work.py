@@ -5,35 +5,29 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from clc_ros.cli.common import (
+from clc_ros.cli.opening import open_workers
+from clc_ros.cli.options import (
+    ByOption,
     ConfigOption,
     JobsOption,
     JsonOption,
+    ProfileOption,
+    ReasonOption,
     SchedulerOption,
+    SkillArgument,
     StoreOption,
     TasksOption,
     WorldOption,
-    open_workers,
-    print_json,
-    showing_progress,
-)
-from clc_ros.cli.skill_site import (
-    ByOption,
-    ProfileOption,
-    ReasonOption,
-    Site,
-    SkillArgument,
-    library,
     pairs,
-    plain,
-    task_types,
-    tell,
-    who,
+    valued,
 )
+from clc_ros.cli.output import plain, print_json, showing_progress
+from clc_ros.cli.skill_library import library, task_types, tell, who
+from clc_ros.cli.skill_target import Target
 from clc_ros.core.errors import InputError, choices
 
 if TYPE_CHECKING:
@@ -47,13 +41,9 @@ if TYPE_CHECKING:
 _ANSWERS = {"yes": True, "y": True, "no": False, "n": False}
 
 
-def _text(flag: str, metavar: str, text: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, show_default=False)
-
-
 @dataclass(frozen=True)
 class _Bench:
-    site: Site
+    target: Target
     world: "World"
     workshop: "Workshop"
     workers: "Workers"
@@ -69,12 +59,12 @@ def _bench(
     jobs: int = 0,
     scheduler: str | None = None,
 ) -> Iterator[_Bench]:
-    site = Site.for_card(card, config, profile)
-    site_map = site.world_for(card, world, store)
+    target = Target.for_card(card, config, profile)
+    site_map = target.world_for(card, world, store)
     if not config:
-        typer.echo(f"This is for the shipped {site.envelope.robot}; see --config.", err=True)
+        typer.echo(f"This is for the shipped {target.envelope.robot}; see --config.", err=True)
     with showing_progress() as progress, open_workers(jobs, scheduler, progress) as workers:
-        yield _Bench(site, site_map, site.workshop(store, progress, workers), workers)
+        yield _Bench(target, site_map, target.workshop(store, progress, workers), workers)
 
 
 def verify(
@@ -94,7 +84,7 @@ def verify(
         newest = registry.latest(card.name)
         if "@" not in name and newest and not newest.verification and newest.state != "retired":
             card = newest
-        Site.for_card(serving, config, profile)
+        Target.for_card(serving, config, profile)
         with _bench(card, opened, config, world, profile, jobs, scheduler) as bench:
             result = bench.workshop.verify(card, bench.world, who(by))
         _conclude(registry, [result], json)
@@ -104,15 +94,13 @@ def revise(
     name: SkillArgument,
     ranges: Annotated[
         list[str] | None,
-        _text("--range", "KEY=LOW:HIGH", "Add a parameter, or tighten anything. Or KEY=PLACE,..."),
+        valued("KEY=LOW:HIGH", "Add a parameter, or tighten anything. Or KEY=PLACE,...", "--range"),
     ] = None,
-    file: Annotated[Path | None, _text("--file", "FILE", "Replace it by an edited card.")] = None,
-    split: Annotated[
-        str, _text("--split", "KEY=VALUE", "Keep what lies up to there, or those places.")
-    ] = "",
-    into: Annotated[str, _text("--into", "NAME", "With --split, the skill for the rest.")] = "",
-    merge: Annotated[str, _text("--merge", "OTHER", "Take over another's range.")] = "",
-    grade: Annotated[str, _text("--grade", "GRADE", "Lower its grade.")] = "",
+    file: Annotated[Path | None, valued("FILE", "Replace it by an edited card.")] = None,
+    split: Annotated[str, valued("KEY=VALUE", "Keep what lies up to there, or those places.")] = "",
+    into: Annotated[str, valued("NAME", "With --split, the skill for the rest.")] = "",
+    merge: Annotated[str, valued("OTHER", "Take over another's range.")] = "",
+    grade: Annotated[str, valued("GRADE", "Lower its grade.")] = "",
     probation: Annotated[bool, typer.Option("--probation", help="Return it there.")] = False,
     by: ByOption = "",
     reason: ReasonOption = "",
@@ -209,7 +197,7 @@ def certify(
     scenarios: Annotated[
         list[str], typer.Argument(metavar="SCENARIO...", help="As for `clc validate`.")
     ],
-    campaign: Annotated[str, _text("--campaign", "TEXT", "Your name for it, for the card.")],
+    campaign: Annotated[str, valued("TEXT", "Your name for it, for the card.")],
     runs: Annotated[int, typer.Option(min=1, max=10_000, help="Of the skill itself.")] = 5,
     seeds: Annotated[int, typer.Option(min=1, max=10_000, help="Runs of each scenario.")] = 1,
     output: Annotated[
@@ -240,7 +228,7 @@ def certify(
         with _bench(card, opened, config, world, profile, jobs, scheduler) as bench:
             if why := bench.workshop.outdated(card, bench.world):
                 raise InputError(f"{card.label} must first be verified again: {why}")
-            subject = load_subject(bench.site.config, None, "gazebo", bypass=False)
+            subject = load_subject(bench.target.config, None, "gazebo", bypass=False)
             chosen, testbed = (
                 scenario.find(subject.robot, scenarios),
                 bench.workshop.learner.testbed,

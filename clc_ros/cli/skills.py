@@ -6,26 +6,19 @@ from typing import Annotated
 import typer
 
 from clc_ros.cli import skill_work
-from clc_ros.cli.common import (
+from clc_ros.cli.options import (
+    ByOption,
     ConfigOption,
     JsonOption,
+    ReasonOption,
+    SkillArgument,
     StoreOption,
     TasksOption,
     WorldOption,
-    print_json,
-    print_table,
 )
-from clc_ros.cli.skill_site import (
-    ByOption,
-    ReasonOption,
-    Site,
-    SkillArgument,
-    library,
-    plain,
-    task_types,
-    tell,
-    who,
-)
+from clc_ros.cli.output import plain, print_json, print_table
+from clc_ros.cli.skill_library import library, task_types, tell, who
+from clc_ros.cli.skill_target import Target
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError, choices
 
@@ -80,7 +73,7 @@ def show(
     from clc_ros.skills.description import described
     from clc_ros.skills.learner import Learner
 
-    digest = Site.of(config, "").envelope.digest() if config else None
+    digest = Target.of(config, "").envelope.digest() if config else None
     site_map = World.from_yaml(world) if world else None
     with library(store, config) as (opened, registry):
         try:
@@ -88,8 +81,8 @@ def show(
         except InputError:
             taught = [each for each in opened.episodes() if each.mark == name]
             is_arm = not config and any(each.names[0] != "x" for each in taught)
-            site = Site.of(config, "", "arm" if is_arm else "")
-            loops = Learner(opened, site.envelope, policy=site.policy).survey()
+            target = Target.of(config, "", "arm" if is_arm else "")
+            loops = Learner(opened, target.envelope, policy=target.policy).survey()
             if not (loop := next((each for each in loops if each.name == name), None)):
                 raise
             why = "`clc learn` has yet to verify it" if loop.due else loop.reason

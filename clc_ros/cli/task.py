@@ -1,4 +1,4 @@
-"""Commands that give a robot work, and that deal with a stop."""
+"""Commands that give a robot work."""
 
 from json import dumps
 from pathlib import Path
@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import (
+from clc_ros.cli.opening import open_store
+from clc_ros.cli.options import (
     ConfigOption,
     JsonOption,
     NamespaceOption,
+    ProfileOption,
+    RobotOption,
     StoreOption,
     TasksOption,
     WorldOption,
-    open_store,
-    print_json,
-    print_table,
+    task_arguments,
+    valued,
 )
-from clc_ros.cli.robot import ProfileOption, RobotOption, _argument, _text
+from clc_ros.cli.output import print_json, print_table
 from clc_ros.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,11 +28,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-ApprovalOption = Annotated[str, _text("NAME", "Who approves this run of a critical skill.")]
-
-
-def _flag(name: str, text: str) -> Any:
-    return typer.Option(name, help=text)
+ApprovalOption = Annotated[str, valued("NAME", "Who approves this run of a critical skill.")]
 
 
 @commands.command()
@@ -38,16 +36,20 @@ def task(
     words: Annotated[
         list[str] | None, typer.Argument(metavar="[TYPE|MISSION.yaml] [KEY=VALUE]...")
     ] = None,
-    skill: Annotated[str, _text("NAME", "Call this skill instead of a type.")] = "",
-    text: Annotated[str, _text("SENTENCE", "A sentence for the language model.")] = "",
-    latency: Annotated[str, _text("L0..L4", "L3 and L4 never wait for an interpreter.")] = "L0",
+    skill: Annotated[str, valued("NAME", "Call this skill instead of a type.")] = "",
+    text: Annotated[str, valued("SENTENCE", "A sentence for the language model.")] = "",
+    latency: Annotated[str, valued("L0..L4", "L3 and L4 never wait for an interpreter.")] = "L0",
     approved_by: ApprovalOption = "",
-    queue: Annotated[bool, _flag("--queue", "Wait for the running task.")] = False,
-    preempt: Annotated[bool, _flag("--preempt", "Suspend the running task.")] = False,
-    cancel: Annotated[bool, _flag("--cancel", "Instead, cancel every task.")] = False,
-    log: Annotated[bool, _flag("--log", "Instead, print the store's audit records.")] = False,
+    queue: Annotated[bool, typer.Option("--queue", help="Wait for the running task.")] = False,
+    preempt: Annotated[bool, typer.Option("--preempt", help="Suspend the running task.")] = False,
+    cancel: Annotated[bool, typer.Option("--cancel", help="Instead, cancel every task.")] = False,
+    log: Annotated[
+        bool, typer.Option("--log", help="Instead, print the store's audit records.")
+    ] = False,
     namespace: NamespaceOption = "",
-    sandbox: Annotated[bool, _flag("--sandbox", "Run it in the embedded simulator.")] = False,
+    sandbox: Annotated[
+        bool, typer.Option("--sandbox", help="Run it in the embedded simulator.")
+    ] = False,
     robot: RobotOption = "",
     profile: ProfileOption = "",
     config: ConfigOption = None,
@@ -68,7 +70,7 @@ def task(
     if (queue and preempt) or (sandbox and (queue or preempt)):
         raise InputError("give only one of --queue, --preempt and --sandbox")
     if sandbox:
-        from clc_ros.nodes.stack import find_setup, for_simulation, robot_of
+        from clc_ros.nodes.options import find_setup, for_simulation, robot_of
 
         setup = find_setup(robot, config, world, tasks, store, profile)
         # The demo's task types name the demo's places. A drone's others may have open ground.
@@ -80,31 +82,6 @@ def task(
     from clc_ros.nodes.operating import follow
 
     return _finish(follow(namespace, goal | {"queue": queue, "preempt": preempt}, _say), json)
-
-
-@commands.command()
-def status(namespace: NamespaceOption = "", json: JsonOption = False) -> None:
-    """Show what stops the robot and how to clear it, and which tasks run or wait."""
-    from clc_ros.nodes.operating import read_status
-
-    found = read_status(namespace)
-    if json:
-        print_json(found)
-    else:
-        print(*_status_lines(found), sep="\n")
-
-
-@commands.command()
-def reset(namespace: NamespaceOption = "", json: JsonOption = False) -> None:
-    """Clear the reflex's latches. No task goes on until `clc resume`."""
-    from clc_ros.nodes.operating import clear_latches
-
-    found = clear_latches(namespace)
-    if json:
-        print_json(found)
-    else:
-        print(found["message"], *map(_cause_line, found["causes"]), sep="\n")
-    raise typer.Exit(0 if found["ok"] else 1)
 
 
 @commands.command()
@@ -132,7 +109,7 @@ def _goal(words: list[str], skill: str, text: str) -> dict[str, Any]:
             "type": name,
             "skill": skill,
             "text": text,
-            "arguments": dict(map(_argument, words)),
+            "arguments": task_arguments(words),
         }
     if words:
         raise InputError(f"{name}: a mission takes no arguments, so {words[0]!r} is too much")
@@ -142,8 +119,8 @@ def _goal(words: list[str], skill: str, text: str) -> dict[str, Any]:
 
 
 def _job(goal: dict[str, Any]) -> "Job":
+    from clc_ros.routing.decision import Request
     from clc_ros.routing.job import Job
-    from clc_ros.routing.router import Request
 
     if "mission" in goal:
         return Job.of_mission(goal["mission"], goal["latency"], goal["approved_by"])
@@ -192,33 +169,6 @@ def _result_lines(result: dict[str, Any]) -> list[str]:
         for each in record["results"]:
             lines.append(f"{each['action']}: {dumps(each['result'], ensure_ascii=False)}")
     return [*lines, "done" if result["ok"] else f"failed: {result['failure']}"]
-
-
-def _cause_line(cause: dict[str, Any]) -> str:
-    return f"  {cause['cause']}{' (latched)' if cause['latched'] else ''}: {cause['clear']}"
-
-
-def _status_lines(found: dict[str, Any]) -> list[str]:
-    lines = [f"The reflex: {found['mode']}", *map(_cause_line, found["causes"])]
-    if found["failed_sources"]:
-        lines.append(f"  The sensors at fault: {', '.join(found['failed_sources'])}")
-    if (router := found["router"]) is None:
-        return [*lines, "No router answers."]
-    if router["unready"]:
-        lines.append(f"No task can begin: {router['unready']}")
-    if job := router.get("task"):
-        lines.append(f"Running: {job['name']}, at {job['step']} ({job['progress']:.0%})")
-    if job := router.get("suspended"):
-        lines.append(f"Suspended: {job['name']}, at {job['step']}: {job['fault']['message']}")
-    if queue := router.get("queue"):
-        lines.append(
-            f"{'Held in the queue' if router['queue_held'] else 'Queued'}: {', '.join(queue)}"
-        )
-    if router.get("suspended") or router.get("queue_held"):
-        lines.append("Go on with `clc resume`, or give up with `clc task --cancel`.")
-    elif not (router.get("task") or queue):
-        lines.append("No task runs or waits.")
-    return lines
 
 
 def _cancel(namespace: str, json: bool) -> None:

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import (
+from clc_ros.cli.opening import open_store
+from clc_ros.cli.options import (
     ConfigOption,
     JsonOption,
     NamespaceOption,
+    ProfileOption,
     StoreOption,
-    open_store,
-    print_json,
 )
-from clc_ros.cli.skill_site import ProfileOption
+from clc_ros.cli.output import print_json
 
 if TYPE_CHECKING:
     from clc_ros.core.episode import Track
@@ -42,8 +42,8 @@ def teach(
     """
     from clc_ros.core.episode import XYZ
     from clc_ros.core.profile import Profile, find_profile
+    from clc_ros.nodes.options import absolute_namespace
     from clc_ros.nodes.runtime import ros
-    from clc_ros.nodes.stack import absolute_namespace
     from clc_ros.nodes.teach import Listener
     from clc_ros.reflex.arm import ArmEnvelope
     from clc_ros.reflex.robots import load_envelope

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import ConfigOption, JsonOption, print_json, print_table, showing_progress
+from clc_ros.cli.options import ConfigOption, JsonOption, valued
+from clc_ros.cli.output import print_json, print_table, showing_progress
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError
 
@@ -17,7 +18,7 @@ commands = typer.Typer()
 
 
 def _topic(what: str) -> Any:
-    return typer.Option(metavar="TOPIC", help=f"{what}, if named otherwise.", show_default=False)
+    return valued("TOPIC", f"{what}, if named otherwise.")
 
 
 LogArgument = Annotated[
@@ -33,7 +34,7 @@ def identify(
     config: ConfigOption = None,
     output: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="By default standard output.", show_default=False),
+        valued("FILE", "By default standard output."),
     ] = None,
     odom: OdomOption = None,
     cmd_vel: SentOption = None,

@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clc_ros.cli.common import (
+from clc_ros.cli.opening import open_workers
+from clc_ros.cli.options import (
     ConfigOption,
+    Engine,
     JobsOption,
     JsonOption,
     SchedulerOption,
     WorldOption,
-    open_workers,
-    print_json,
-    print_table,
-    showing_progress,
+    valued,
 )
-from clc_ros.cli.demo import Engine
+from clc_ros.cli.output import print_json, print_table, showing_progress
 from clc_ros.core import paths
 
 if TYPE_CHECKING:
@@ -41,9 +40,7 @@ def validate(
     seeds: Annotated[int, typer.Option(min=1, max=10_000, help="Runs of each scenario.")] = 1,
     vehicle: Annotated[
         Path | None,
-        typer.Option(
-            metavar="FILE", help="Build the robot from this envelope instead.", show_default=False
-        ),
+        valued("FILE", "Build the robot from this envelope instead."),
     ] = None,
     bypass: Annotated[
         bool, typer.Option("--bypass", help="Leave the reflex out, to see the scenarios fail.")

@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 from clc.msg import People
-from geometry_msgs.msg import Point
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState, PointCloud2
 from std_msgs.msg import Bool, Header
 
 from clc_ros.core.errors import InputError
 from clc_ros.core.yaml_file import Document
-from clc_ros.nodes import messages
-from clc_ros.nodes.simulation import SimulationNode, cloud_message
+from clc_ros.nodes import messages, readings
+from clc_ros.nodes.simulation import SimulationNode
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.sim.arm.hazards import ArmHazard, ArmHazards
@@ -48,17 +47,11 @@ class ArmSimulatorNode(SimulationNode):
     def publish(self, stamp: Any) -> None:
         reading, header = self._reading, Header(stamp=stamp, frame_id=WORLD_FRAME)
         if reading.cloud is not None:
-            self._points.publish(cloud_message(header, reading.cloud.astype("<f4").tobytes()))
+            self._points.publish(readings.points(reading.cloud, header))
         if round(reading.t / PERIOD) % _STEPS_PER_REPORT == 0:
-            centres = [Point(x=x, y=y, z=z) for x, y, z, _ in reading.people.tolist()]
-            self._people.publish(
-                People(header=header, centres=centres, radii=reading.people[:, 3].tolist())
-            )
+            self._people.publish(readings.people(reading, header))
             self._holding.publish(Bool(data=reading.holding))
-        position, velocity = reading.position.tolist(), reading.velocity.tolist()
-        self._states.publish(
-            JointState(header=header, name=self._joints, position=position, velocity=velocity)
-        )
+        self._states.publish(readings.joints(reading, self._joints, header))
 
     def contacts(self) -> int:
         return self._simulator.contacts.count

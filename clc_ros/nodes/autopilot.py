@@ -6,13 +6,10 @@ from typing import Any
 
 import numpy as np
 from clc.msg import ReflexStatus
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from geometry_msgs.msg import TransformStamped, TwistStamped
 from nav_msgs.msg import Odometry
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.task import Future
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import BatteryState
 from std_msgs.msg import String
@@ -25,7 +22,7 @@ from clc_ros.adapters.link import Link, Motion
 from clc_ros.adapters.port import Port
 from clc_ros.core.address import Address
 from clc_ros.core.errors import InputError
-from clc_ros.nodes import messages, ros_links
+from clc_ros.nodes import diagnostics, messages, ros_links, timing
 from clc_ros.nodes.runtime import StackNode
 from clc_ros.reflex.envelope import Envelope
 
@@ -48,13 +45,12 @@ class AutopilotNode(StackNode):
         self.follow_envelope(lambda new: setattr(self._copilot, "envelope", new))
         self._unready: str | None = None
         self._remarks: list[str] = []  # The autopilot's, since the last request to engage.
-        self._waiting: list[Any] = []  # Futures, for the end of a change of control.
+        self._waiters = timing.Waiters(self)
         self._reset_call: Any = None
 
         self._odometry = self.create_publisher(Odometry, "odom", 10)
         self._requests = self.create_publisher(TwistStamped, "cmd_vel_in", 1)
         self._readiness = self.create_publisher(String, "robot/unready", messages.LATEST)
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._resets = self.create_client(Trigger, "reflex/reset")
         latest = messages.best_effort(1)
         self.create_subscription(TwistStamped, "cmd_vel", self._on_command, latest)
@@ -64,9 +60,8 @@ class AutopilotNode(StackNode):
         group = ReentrantCallbackGroup()
         self.create_service(SetBool, "robot/engage", self._engage, callback_group=group)
         self.create_service(Trigger, "robot/release", self._release, callback_group=group)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(1.0, self._publish_diagnostics, clock=steady)
-        self.create_timer(0.1, self._prepare_reflex, clock=steady)
+        diagnostics.keep_publishing(self, self._health)
+        timing.every(self, 0.1, self._prepare_reflex)
 
     def work(self, executor: SingleThreadedExecutor) -> None:
         executor.spin_once(timeout_sec=_TURN)
@@ -87,21 +82,19 @@ class AutopilotNode(StackNode):
         from clc_ros.adapters.mavlink import MavlinkLink
 
         address = Address.parse(self.option("address", profile.address))
-        self._port = Port(address, self._now, self.create_guard_condition(lambda: None).trigger)
+        wake = self.create_guard_condition(lambda: None).trigger
+        self._port = Port(address, lambda: timing.now(self), wake)
         self._batteries = self.create_publisher(BatteryState, "battery", 1)
         self._mavlink = MavlinkLink(
             self._port.write, FIRMWARES[str(profile.firmware)], profile.system
         )
         return self._mavlink
 
-    def _now(self) -> float:
-        return float(self.get_clock().now().nanoseconds * 1e-9)
-
     def _step(self) -> None:
         if self._port:
             for arrived, data in self._port.take():
                 self._mavlink.receive(arrived, data)
-            self._mavlink.step(self._now())
+            self._mavlink.step(timing.now(self))
         t, telemetry = time.monotonic(), self._link.telemetry
         for motion in self._copilot.step(t):
             self._odometry.publish(self._to_odometry(motion))
@@ -118,8 +111,7 @@ class AutopilotNode(StackNode):
             self._unready = unready
             self._readiness.publish(String(data=unready))
             self.get_logger().info(unready or "engaged")
-        while self._waiting and self._copilot.stage not in _CHANGING:
-            self._waiting.pop().set_result(None)
+        self._waiters.wake()
 
     def _to_odometry(self, motion: Motion) -> Any:
         odometry = Odometry(child_frame_id=self._profile.frames.body)
@@ -189,8 +181,7 @@ class AutopilotNode(StackNode):
         return response
 
     async def _settled(self) -> None:
-        self._waiting.append(future := Future(executor=self.executor))
-        await future
+        await self._waiters.until(lambda: self._copilot.stage not in _CHANGING)
 
     def _place(self) -> str:
         motion = self._copilot.local and self._copilot.site.to_site(self._copilot.local)
@@ -199,7 +190,7 @@ class AutopilotNode(StackNode):
         x, y, z = motion.position
         return f"({x:.2f}, {y:.2f}, {z:.2f}) in {self._profile.world_frame}"
 
-    def _publish_diagnostics(self) -> None:
+    def _health(self) -> diagnostics.Health:
         copilot, fix = self._copilot, self._copilot.fix
         values = {
             "stage": copilot.stage.value,
@@ -214,15 +205,8 @@ class AutopilotNode(StackNode):
         if fix:
             values["fix"] = f"latitude {fix.latitude:.7f}, longitude {fix.longitude:.7f}"
             values["fix"] += f", altitude {fix.altitude:.2f}"
-        status = DiagnosticStatus(
-            level=DiagnosticStatus.WARN if self._unready else DiagnosticStatus.OK,
-            name=self.get_fully_qualified_name(),
-            message=self._unready or "engaged",
-            values=[KeyValue(key=key, value=value) for key, value in values.items()],
-        )
-        report = DiagnosticArray(status=[status])
-        report.header.stamp = self.get_clock().now().to_msg()
-        self._diagnostics.publish(report)
+        level = diagnostics.WARN if self._unready else diagnostics.OK
+        return level, self._unready or "engaged", values
 
 
 NODE = AutopilotNode

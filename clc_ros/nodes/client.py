@@ -2,8 +2,8 @@
 
 import json
 import os
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import Any
 
 from clc.action import RunTask
@@ -12,6 +12,9 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
 from clc_ros.core.errors import InputError, UnavailableError
+from clc_ros.nodes import timing
+from clc_ros.nodes.options import absolute_namespace
+from clc_ros.nodes.runtime import ros
 
 _GONE = 5.0  # s without the router in the graph
 BUSY = "the robot is busy with another task; see `clc status`, or add --queue or --preempt"
@@ -35,12 +38,13 @@ class Client:
         self._tasks.destroy()
 
     def wait(self, done: Callable[[], object], seconds: float, problem: str) -> None:
-        deadline = time.monotonic() + seconds
-        while not done():
-            self._watch()
-            if time.monotonic() > deadline:
-                raise UnavailableError(problem)
-            self._executor.spin_once(timeout_sec=0.05)
+        def done_or_watched() -> bool:
+            if not (finished := bool(done())):
+                self._watch()
+            return finished
+
+        if not timing.spin_until(self._executor, done_or_watched, seconds):
+            raise UnavailableError(problem)
 
     def result(self, future: Any, seconds: float, problem: str) -> Any:
         self.wait(future.done, seconds, problem)
@@ -88,3 +92,12 @@ class Client:
             raise InputError(result.failure)
         values = {name: getattr(result, name) for name in result.get_fields_and_field_types()}
         return values | {name: json.loads(values[name] or "[]") for name in ("results", "audit")}
+
+
+@contextmanager
+def connect(namespace: str, watch: Callable[[], None] = lambda: None) -> Iterator[Client]:
+    with (
+        ros([]) as executor,
+        closing(Client(executor, absolute_namespace(namespace), watch)) as client,
+    ):
+        yield client

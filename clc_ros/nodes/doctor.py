@@ -1,22 +1,19 @@
 """Listens to a live system for `clc doctor`. It has no publisher or client for the robot."""
 
-import importlib
 import os
 import struct
 import time
-from collections.abc import Callable
 from typing import Any
 
 from clc.msg import ReflexStatus
 from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node, NodeNameNonExistentError
 from rclpy.qos import QoSCompatibility, qos_check_compatible
 from rclpy.serialization import deserialize_message
 from std_msgs.msg import String
 
 from clc_ros.adapters.observation import Observation, Topic, inputs_of
-from clc_ros.nodes import messages
+from clc_ros.nodes import fields, messages, timing
 from clc_ros.nodes.runtime import ros
 from clc_ros.reflex.robots import envelope_from_json
 
@@ -36,22 +33,14 @@ def observe(namespace: str, seconds: float) -> Observation:
     with ros([]) as executor:
         doctor = _Doctor(namespace)
         executor.add_node(doctor)
-        _spin(executor, _DISCOVERY, doctor.found_reflex)
+        timing.spin_until(executor, doctor.found_reflex, _DISCOVERY)
         if not doctor.has_envelope:
             return Observation(namespace, reflexes=doctor.reflexes)
         doctor.listen()
-        _spin(executor, _DISCOVERY, doctor.found_robot)
-        _spin(executor, seconds)
-        _spin(executor, _DISCOVERY, doctor.found_link)
+        timing.spin_until(executor, doctor.found_robot, _DISCOVERY)
+        timing.spin_until(executor, lambda: False, seconds)
+        timing.spin_until(executor, doctor.found_link, _DISCOVERY)
         return doctor.conclude()
-
-
-def _spin(
-    executor: SingleThreadedExecutor, seconds: float, done: Callable[[], bool] = bool
-) -> None:
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline and not done():
-        executor.spin_once(timeout_sec=0.05)
 
 
 class _Doctor(Node):
@@ -110,7 +99,9 @@ class _Doctor(Node):
         seen.link = (seen.link or {}) if "autopilot" in neighbours else None
         for topic in seen.inputs.values():
             if topic.name in self._raw:
-                topic.last = deserialize_message(self._raw[topic.name], _message_class(topic.type))
+                topic.last = deserialize_message(
+                    self._raw[topic.name], fields.interface(topic.type)
+                )
         for topic in filter(None, (*seen.inputs.values(), seen.clock, seen.stop_button)):
             self._survey(topic, reader="reflex")
         written, read = self._topics_of("reflex", True), self._topics_of("reflex", False)
@@ -200,7 +191,9 @@ class _Doctor(Node):
             self._raw[topic.name] = data
 
         qos = messages.best_effort(1 if self._seen.clock or topic.type == _CLOCK else 100)
-        self.create_subscription(_message_class(topic.type), topic.name, on_message, qos, raw=True)
+        self.create_subscription(
+            fields.interface(topic.type), topic.name, on_message, qos, raw=True
+        )
         return topic
 
     def _on_envelope(self, message: Any) -> None:
@@ -225,8 +218,3 @@ def _arrival(info: dict[str, Any]) -> float:
 
 def _name(end: Any) -> str:
     return f"{end.node_namespace.rstrip('/')}/{end.node_name}"
-
-
-def _message_class(kind: str) -> Any:
-    module, _, name = kind.rpartition("/")
-    return getattr(importlib.import_module(module.replace("/", ".")), name)

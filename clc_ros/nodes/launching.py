@@ -18,6 +18,8 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from clc_ros.core.errors import InputError
 from clc_ros.nodes import stack
+from clc_ros.nodes.options import find_setup
+from clc_ros.nodes.process import LINGER, RESTART_DELAY, Process
 
 _ARGUMENTS = {
     "config": ("", "The parameter file with the envelope; by default the simulated robot's"),
@@ -53,7 +55,7 @@ def _nodes(robot: str, names: list[str], context: Any) -> list[Any]:
         for name in ("config", "world", "tasks", "store")
     )
     robot, profile = given.pop("robot", robot), given.pop("profile")
-    setup = stack.find_setup(robot, config, world, tasks, store, profile, given["namespace"])
+    setup = find_setup(robot, config, world, tasks, store, profile, given["namespace"])
     given |= {name: _truth(name, given[name]) for name in ("use_sim_time", "gui")}
 
     nodes: list[Any] = []
@@ -61,13 +63,13 @@ def _nodes(robot: str, names: list[str], context: Any) -> list[Any]:
     def end_stack(_: Any, context: Any) -> list[Any]:
         """Only this robot's, as another may run in the same launch."""
         end = EmitEvent(event=ShutdownProcess(process_matcher=lambda action: action in nodes))
-        return [] if context.is_shutdown else [TimerAction(period=stack.LINGER, actions=[end])]
+        return [] if context.is_shutdown else [TimerAction(period=LINGER, actions=[end])]
 
     nodes += [_node(each, end_stack) for each in stack.robot_stack(setup, **given)]
     return nodes
 
 
-def _node(process: stack.Process, end_stack: Any) -> Any:
+def _node(process: Process, end_stack: Any) -> Any:
     if not process.is_node:
         return ExecuteProcess(cmd=process.command(), additional_env=process.environment)
     executable, *arguments = process.program or ("clc", "node", process.node)
@@ -86,7 +88,7 @@ def _node(process: stack.Process, end_stack: Any) -> Any:
         additional_env=process.environment,
         output="screen",
         respawn=process.restarts,
-        respawn_delay=stack.RESTART_DELAY,
+        respawn_delay=RESTART_DELAY,
         on_exit=end_stack if process.vital else None,
     )
 

@@ -1,30 +1,25 @@
-"""An operator's calls to a running stack: follow a task, cancel, ask what is wrong, reset."""
+"""An operator's calls to a running stack: tasks, routes, its status, resets and control."""
 
 import json
 import signal
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from clc.msg import ReflexStatus
-from std_srvs.srv import Trigger
+from clc.srv import RouteTask
+from std_srvs.srv import SetBool, Trigger
 
 from clc_ros.core.errors import InputError, UnavailableError
 from clc_ros.execution.causes import explained
 from clc_ros.nodes import messages
-from clc_ros.nodes.client import Client
-from clc_ros.nodes.runtime import ros
-from clc_ros.nodes.stack import absolute_namespace
+from clc_ros.nodes.client import Client, connect
+from clc_ros.routing.decision import Request
 
 _DISCOVERY = 15.0  # s
 _OPTIONAL = 4.0  # s to find a router, once the reflex has been found
+_LONGEST_ANSWER = 630.0  # s; the router keeps its own deadline, which is shorter
 _AFTER_RESET = 10  # Reports, by the last of which a cause that is still there has latched again.
-
-
-@contextmanager
-def _client(namespace: str) -> Iterator[Client]:
-    with ros([]) as executor, closing(Client(executor, absolute_namespace(namespace))) as client:
-        yield client
 
 
 def follow(namespace: str, goal: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:
@@ -48,7 +43,7 @@ def follow(namespace: str, goal: dict[str, Any], say: Callable[[str], None]) -> 
             shown = line
             say(f"{feedback.progress:4.0%}  {line}")
 
-    with _client(namespace) as client:
+    with connect(namespace) as client:
         client.wait_for_router(_DISCOVERY)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, on_interrupt)
@@ -59,13 +54,13 @@ def follow(namespace: str, goal: dict[str, Any], say: Callable[[str], None]) -> 
 
 
 def cancel_all(namespace: str) -> list[str]:
-    with _client(namespace) as client:
+    with connect(namespace) as client:
         return list(json.loads(client.call(Trigger, "router/cancel", _DISCOVERY).message))
 
 
 def read_status(namespace: str) -> dict[str, Any]:
     """`router` is None where the reflex runs alone."""
-    with _client(namespace) as client:
+    with connect(namespace) as client:
         heard = _listen(client)
         _await_reports(client, heard, 1)
         router = None
@@ -82,7 +77,7 @@ def read_status(namespace: str) -> dict[str, Any]:
 
 def clear_latches(namespace: str) -> dict[str, Any]:
     """It has succeeded only if the reflex then reports no latch."""
-    with _client(namespace) as client:
+    with connect(namespace) as client:
         heard = _listen(client)
         _await_reports(client, heard, 1)
         response = client.call(Trigger, "reflex/reset", _DISCOVERY)
@@ -94,6 +89,48 @@ def clear_latches(namespace: str) -> dict[str, Any]:
         "message": message if response.success else f"refused: {response.message}",
         "causes": explained(report),
     }
+
+
+def ask_route(namespace: str, request: Request, required: bool) -> dict[str, Any] | None:
+    """None if no stack is running, unless one is `required`."""
+    with connect(namespace) as client:
+        service = client.node.create_client(RouteTask, "route_task")
+        absent = (
+            f"nothing serves {client.node.resolve_service_name('route_task')}; is `clc up` running?"
+        )
+        try:
+            client.wait(service.service_is_ready, _DISCOVERY if required else 3, absent)
+        except UnavailableError:
+            if required:
+                raise
+            return None
+        asked = RouteTask.Request(type=request.type, skill=request.skill)
+        asked.arguments, asked.latency = json.dumps(request.arguments), request.latency
+        future = service.call_async(asked)
+        client.wait(
+            lambda: future.done() or not service.service_is_ready(),
+            _LONGEST_ANSWER,
+            "the router does not answer",
+        )
+        if not future.done():
+            raise UnavailableError("the router has gone")
+        response = future.result()
+    if not response.decision:
+        raise (UnavailableError if response.success else InputError)(response.message)
+    return dict(json.loads(response.decision))
+
+
+def change_control(namespace: str, arm: bool, release: bool) -> tuple[bool, str]:
+    """Whether it happened, and the stack's words."""
+    with connect(namespace) as client:
+        kind, name = (Trigger, "robot/release") if release else (SetBool, "robot/engage")
+        service = client.node.create_client(kind, name)
+        full = client.node.resolve_service_name(name)
+        absent = f"nothing serves {full}; is a stack up, and has its profile a link?"
+        client.wait(service.service_is_ready, _DISCOVERY, absent)
+        call = service.call_async(Trigger.Request() if release else SetBool.Request(data=arm))
+        response = client.result(call, 20, "the stack did not answer; look at the drone's mode")
+        return bool(response.success), str(response.message)
 
 
 def _listen(client: Client) -> list[Any]:

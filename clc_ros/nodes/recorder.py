@@ -1,3 +1,5 @@
+"""Feeds the flight recorder from the robot's topics."""
+
 import json
 from collections import Counter
 from collections.abc import Callable
@@ -5,21 +7,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from pydantic import BaseModel, ValidationError
 from rclpy.callback_groups import ReentrantCallbackGroup
-from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.task import Future
 from std_srvs.srv import Trigger
 
+from clc_ros.adapters.handover import TAKEN_OVER
 from clc_ros.core import paths
 from clc_ros.core.episode import TaskRecord, TaskState
 from clc_ros.core.incident import Event
 from clc_ros.core.parameters import read_parameters
 from clc_ros.core.schema import Number
 from clc_ros.core.world import World
-from clc_ros.nodes import messages
+from clc_ros.nodes import diagnostics, messages, timing
 from clc_ros.nodes.intake import Inlet, Intake
 from clc_ros.nodes.runtime import StackNode
 from clc_ros.recorder.flight_recorder import ARM_TOPICS, TOPICS, FlightRecorder
@@ -71,7 +71,7 @@ class RecorderNode(StackNode):
         self._joints = messages.JointReader(subject.joints)
         self._envelope = ""
         self._lost: Counter[str] = Counter()
-        self._waiting: list[tuple[Callable[[], bool], Any]] = []
+        self._waiters = timing.Waiters(self)
         self._readers: dict[str, Callable[[float, Any], None]] = {
             self.resolve_topic_name(topic): read
             for topic, read in {
@@ -79,7 +79,7 @@ class RecorderNode(StackNode):
                 "reflex/status": lambda _, m: self._recorder.on_reflex(messages.reflex_report(m)),
                 "reflex/envelope": self._read_envelope,
                 "reflex/trajectory_ended": self._read_trajectory,
-                "robot/unready": lambda t, m: self._recorder.on_override(t, "took over" in m.data),
+                "robot/unready": lambda t, m: self._recorder.on_override(t, TAKEN_OVER in m.data),
                 "task_state": lambda t, m: self._recorder.on_state(
                     t, TaskState.model_validate_json(m.data)
                 ),
@@ -103,10 +103,8 @@ class RecorderNode(StackNode):
         if subject.joints:
             intake.add("reflex/trajectory_ended", _STRING, reliable=True)
 
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self.create_timer(0.25, intake.discover, clock=steady)
-        self.create_timer(1.0, self._publish_diagnostics, clock=steady)
+        timing.every(self, 0.25, intake.discover)
+        diagnostics.keep_publishing(self, self._health)
         self.create_service(
             Trigger, "recorder/trigger", self._trigger, callback_group=ReentrantCallbackGroup()
         )
@@ -114,9 +112,7 @@ class RecorderNode(StackNode):
     def work(self, executor: SingleThreadedExecutor) -> None:
         executor.spin_once(timeout_sec=_TURN)
         self._take()
-        for entry in [each for each in self._waiting if each[0]()]:
-            self._waiting.remove(entry)
-            entry[1].set_result(None)
+        self._waiters.wake()
 
     def close(self) -> None:
         self._take()
@@ -140,11 +136,8 @@ class RecorderNode(StackNode):
         if inlet.type.endswith("Image"):
             opencv()  # It takes a while to load, which is best spent before the first image.
 
-    def _now(self) -> float:
-        return float(self.get_clock().now().nanoseconds * 1e-9)
-
     def _take(self) -> None:
-        if not (now := self._now()):
+        if not (now := timing.now(self)):
             return  # There is no /clock yet. What comes meanwhile waits, and gets its first time.
         for arrived, inlet, data, lost in self._intake.take():
             t = now if self._simulated else arrived or now
@@ -167,11 +160,8 @@ class RecorderNode(StackNode):
 
     async def _trigger(self, _: Any, response: Any) -> Any:
         """It answers once the incident is on the disk, and takes messages meanwhile."""
-        window = self._recorder.on_event(Event(self._now(), "manual", "high"))
-        self._waiting.append(
-            (self._recorder.clips.promise(), stored := Future(executor=self.executor))
-        )
-        await stored
+        window = self._recorder.on_event(Event(timing.now(self), "manual", "high"))
+        await self._waiters.until(self._recorder.clips.promise())
         response.success = bool(window and window.id)
         response.message = (
             f"incident {window.id}" if window and window.id else "the disk takes nothing"
@@ -195,27 +185,13 @@ class RecorderNode(StackNode):
     def _read_trajectory(self, _: float, message: Any) -> None:
         self._recorder.on_trajectory(**dict(_Ended.model_validate_json(message.data)))
 
-    def _publish_diagnostics(self) -> None:
-        trouble = self._recorder.clips.trouble
-        level = (
-            DiagnosticStatus.ERROR
-            if trouble
-            else DiagnosticStatus.WARN
-            if self._lost
-            else DiagnosticStatus.OK
-        )
-        status = DiagnosticStatus(
-            level=level,
-            name=self.get_fully_qualified_name(),
-            message=trouble
-            or ("messages were lost on their way here" if self._lost else "recording"),
-            values=[
-                KeyValue(key=f"lost on {topic}", value=str(n)) for topic, n in self._lost.items()
-            ],
-        )
-        report = DiagnosticArray(status=[status])
-        report.header.stamp = self.get_clock().now().to_msg()
-        self._diagnostics.publish(report)
+    def _health(self) -> diagnostics.Health:
+        losses = {f"lost on {topic}": str(count) for topic, count in self._lost.items()}
+        if trouble := self._recorder.clips.trouble:
+            return diagnostics.ERROR, trouble, losses
+        if losses:
+            return diagnostics.WARN, "messages were lost on their way here", losses
+        return diagnostics.OK, "recording", losses
 
 
 NODE = RecorderNode

@@ -4,8 +4,6 @@ import re
 from pathlib import Path
 from typing import Any
 
-from diagnostic_msgs.msg import DiagnosticArray
-from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -13,7 +11,7 @@ from visualization_msgs.msg import MarkerArray
 
 from clc_ros.core.errors import InputError, UnavailableError
 from clc_ros.core.parameters import flatten
-from clc_ros.nodes import messages, reflex_display
+from clc_ros.nodes import diagnostics, messages, reflex_display, timing
 from clc_ros.nodes.latch_file import LatchFile
 from clc_ros.nodes.reflex_arm import ArmGuard
 from clc_ros.nodes.reflex_drone import DroneGuard
@@ -37,8 +35,7 @@ class ReflexNode(StackNode):
         changes = {"clock_timeout": float("inf")} if patient else {}
         self._guard: ArmGuard | DroneGuard
         if self.settings(Robot, "reflex").robot == "arm":
-            file = self.path("config") or next(reversed(parameter_files), None)
-            self._guard = ArmGuard(self, file, self._latch.latched, changes)
+            self._guard = ArmGuard(self, self._latch.latched, changes)
         else:
             self._guard = DroneGuard(self, self._latch.latched, changes)
         self._loop, envelope = self._guard.loop, self._guard.envelope
@@ -49,11 +46,9 @@ class ReflexNode(StackNode):
 
         self._envelopes = self.create_publisher(String, "reflex/envelope", messages.LATEST)
         self._envelopes.publish(String(data=envelope.model_dump_json()))
-        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._markers = self.create_publisher(MarkerArray, "reflex/markers", 1)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self.create_timer(1.0, self._publish_diagnostics, clock=steady)
-        self.create_timer(0.1, self._publish_markers, clock=steady)
+        diagnostics.keep_publishing(self, self._health)
+        timing.every(self, 0.1, self._publish_markers)
         self.create_service(Trigger, "reflex/reset", self._reset)
         self.add_post_set_parameters_callback(self._apply)
 
@@ -98,13 +93,9 @@ class ReflexNode(StackNode):
                 self.get_logger().error(f"the latch will not survive a restart: {error}")
             self.get_logger().warning(f"emergency stop {'latched' if latched else 'reset'}")
 
-    def _publish_diagnostics(self) -> None:
-        name, sources = self.get_fully_qualified_name(), self._guard.envelope.obstacles.sensors
-        report = DiagnosticArray(
-            status=[reflex_display.diagnosis(name, self._loop.snapshot(), sorted(sources))]
-        )
-        report.header.stamp = self.get_clock().now().to_msg()
-        self._diagnostics.publish(report)
+    def _health(self) -> diagnostics.Health:
+        sources = sorted(self._guard.envelope.obstacles.sensors)
+        return reflex_display.health(self._loop.snapshot(), sources)
 
     def _publish_markers(self) -> None:
         if self._markers.get_subscription_count():

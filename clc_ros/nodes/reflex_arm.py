@@ -2,7 +2,6 @@
 
 import importlib.util
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from _clc_arm import Setup
@@ -21,16 +20,14 @@ from clc_ros.reflex.arm.tooling import native_setup
 
 
 class ArmGuard:
-    """Paths are relative to `file`. `changes` replace native values of every envelope."""
+    """`changes` replace native values of every envelope."""
 
-    def __init__(
-        self, node: StackNode, file: Path | None, latched: bool, changes: dict[str, float]
-    ) -> None:
+    def __init__(self, node: StackNode, latched: bool, changes: dict[str, float]) -> None:
         envelope = node.settings(ArmEnvelope, "reflex")
         if envelope.arm.urdf == FROM_TOPIC:
             arm = envelope.arm.model_copy(update={"urdf": str(robot_description.fetch(node))})
             envelope = envelope.model_copy(update={"arm": arm})
-        self.envelope = envelope = envelope.loaded(file)
+        self.envelope = envelope = envelope.loaded(node.config)
         positional = envelope.output != "velocity" and not envelope.shadow
         self._changes = changes | {"positional": positional}
         self._log, self._tool, self._tool_text = node.get_logger(), ToolState(), ""

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
@@ -13,18 +12,18 @@ from visualization_msgs.msg import Marker
 from clc_ros.core.geofence import Geofence, Zone, corners
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Box, Cylinder, Shape
-from clc_ros.nodes import messages
+from clc_ros.nodes import diagnostics, messages
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.envelope import Envelope
 
 _GREEN, _AMBER, _RED = (0.2, 0.8, 0.3), (1.0, 0.7, 0.1), (0.9, 0.1, 0.1)
 
 
-def diagnosis(name: str, snapshot: dict[str, Any], sources: list[str]) -> Any:
+def health(snapshot: dict[str, Any], sources: list[str]) -> diagnostics.Health:
     causes = [cause for cause in snapshot["causes"] if cause != "command_stale"]
-    level = DiagnosticStatus.WARN if causes else DiagnosticStatus.OK
+    level = diagnostics.WARN if causes else diagnostics.OK
     if snapshot["latched"] or (causes and snapshot["mode"] == "stop"):
-        level = DiagnosticStatus.ERROR
+        level = diagnostics.ERROR
     values = {
         "mode": snapshot["mode"],
         "latched": ", ".join(snapshot["latched"]),
@@ -37,8 +36,7 @@ def diagnosis(name: str, snapshot: dict[str, Any], sources: list[str]) -> Any:
     if "joint_clearance" in snapshot:
         values["joint clearance (rad or m)"] = f"{snapshot['joint_clearance']:.3f}"
     idle = "idle" if snapshot["causes"] else "following commands"
-    pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
-    return DiagnosticStatus(level=level, name=name, message=", ".join(causes) or idle, values=pairs)
+    return level, ", ".join(causes) or idle, values
 
 
 def drone_markers(snapshot: dict[str, Any], envelope: Envelope) -> list[Any]:

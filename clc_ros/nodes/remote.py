@@ -1,10 +1,8 @@
 """A stack of real nodes around a simulator, for a story to run on over DDS."""
 
-import os
-import secrets
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 from clc.srv import ArmHazard
@@ -15,12 +13,11 @@ from clc_ros.core.episode import TaskRecord
 from clc_ros.core.errors import UnavailableError
 from clc_ros.core.schema import Model
 from clc_ros.core.setup import Setup
-from clc_ros.nodes import messages
-from clc_ros.nodes.client import Client
-from clc_ros.nodes.runtime import ros
+from clc_ros.nodes import isolation, messages
+from clc_ros.nodes.client import Client, connect
 from clc_ros.nodes.stack import robot_stack
 from clc_ros.nodes.supervisor import Supervisor
-from clc_ros.routing.router import Request
+from clc_ros.routing.decision import Request
 from clc_ros.store import Store
 
 _START_UP = 120.0  # s
@@ -79,19 +76,12 @@ class RemoteStack:
 
 @contextmanager
 def remote_stack(setup: Setup, sim: str, seed: int) -> Iterator[RemoteStack]:
-    """On this machine only, in a domain and a namespace of its own: no real robot can hear it."""
-    namespace = f"/demo_{secrets.token_hex(4)}"
-    processes = robot_stack(setup, sim, namespace, _SPEED, seed)
-    domains = [str(each) for each in range(30, 100) if str(each) != os.environ.get("ROS_DOMAIN_ID")]
-    os.environ.update(processes[0].environment, ROS_DOMAIN_ID=secrets.choice(domains))
-    for name in ("ROS_DISCOVERY_SERVER", "GZ_PARTITION"):
-        os.environ.pop(name, None)
-
-    with Supervisor(processes) as supervisor, Store(setup.store) as store, ros([]) as executor:
+    processes = robot_stack(setup, sim, namespace := isolation.withdraw("demo"), _SPEED, seed)
+    with Supervisor(processes) as supervisor, Store(setup.store) as store:
 
         def watch() -> None:
             for node, status in supervisor.ended().items():
                 raise UnavailableError(f"the {node} node ended with status {status}")
 
-        with closing(Client(executor, namespace, watch)) as client:
+        with connect(namespace, watch) as client:
             yield RemoteStack(client, store)

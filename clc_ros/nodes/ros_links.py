@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from nav_msgs.msg import Odometry
-from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import NavSatFix
 
 from clc_ros.adapters.firmware import ARDUPILOT
@@ -16,7 +15,7 @@ from clc_ros.core.errors import UnavailableError
 from clc_ros.core.profile import Profile
 from clc_ros.core.rotations import rotation
 from clc_ros.core.schema import Array
-from clc_ros.nodes import messages
+from clc_ros.nodes import messages, timing
 
 _FRESH = 0.2  # s between two messages that make one motion
 _STALE_GPS = 3.0  # s
@@ -114,8 +113,7 @@ class MavrosLink(TopicsLink):
         )
         self._connected = self._flowing = False
         self._unasked = list(self._RATES)
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._node.create_timer(0.3, self._request_a_stream, clock=steady)
+        timing.every(self._node, 0.3, self._request_a_stream)
 
     def request_mode(self, mode: str) -> None:
         self._call("set_mode", custom_mode=mode)

@@ -10,7 +10,6 @@ from typing import Any
 
 from clc.msg import ReflexStatus
 from clc.msg import TaskRecord as TaskRecordMessage
-from rclpy.clock import Clock, ClockType
 from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
 
@@ -23,18 +22,20 @@ from clc_ros.core.task_type import load_task_types
 from clc_ros.core.tool import ToolState
 from clc_ros.core.world import Shape
 from clc_ros.execution.executor import PATIENCE
-from clc_ros.nodes import messages
+from clc_ros.nodes import messages, timing
 from clc_ros.nodes.actions import RosActions
+from clc_ros.nodes.interpreter_action import ActionInterpreter
 from clc_ros.nodes.ports import ArmPort, DronePort
-from clc_ros.nodes.routing import ActionInterpreter, RouteService
+from clc_ros.nodes.route_service import RouteService
 from clc_ros.nodes.runtime import StackNode
 from clc_ros.nodes.surroundings import Surroundings
 from clc_ros.nodes.task_server import TaskServer
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.routing.deciding import Deciding
+from clc_ros.routing.decision import Request
 from clc_ros.routing.dispatcher import Dispatcher
-from clc_ros.routing.router import STATE_PERIOD, Request, Router
+from clc_ros.routing.router import STATE_PERIOD, Router
 from clc_ros.routing.settings import RouterSettings
 from clc_ros.store import Store
 
@@ -82,7 +83,7 @@ class RouterNode(StackNode):
         self.create_subscription(
             ReflexStatus, "reflex/status", self._on_status, messages.best_effort(20)
         )
-        self.create_timer(_TURN, self._turn, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        timing.every(self, _TURN, self._turn)
         self.create_service(Trigger, "router/status", self._tell_status)
         self.create_service(Trigger, "router/cancel", self._cancel_all)
         self._routes = RouteService(self, self._decide_dry)

@@ -5,6 +5,7 @@ import itertools
 import signal
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,14 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 
-from clc_ros.core import paths, shared_memory
+from clc_ros.core import shared_memory
 from clc_ros.core.errors import InputError
 from clc_ros.core.parameters import fields_of, flatten, read_parameters
 from clc_ros.core.setup import Setup
 from clc_ros.core.yaml_file import M
 from clc_ros.nodes import messages
-from clc_ros.reflex.envelope import Robot
+from clc_ros.nodes.options import find_setup
+from clc_ros.reflex.arm.files import FROM_TOPIC
 from clc_ros.reflex.robots import AnyEnvelope, envelope_from_json, load_envelope
 
 signals: list[int] = []  # Received so far. Any one asks the node to end.
@@ -52,10 +54,9 @@ class StackNode(Node):
         """The envelope never comes from a default: another robot's bounds would be a hazard."""
         if (config := self.config) is None:
             raise InputError(f"{self.get_name()} needs the envelope: add -p config:=FILE")
-        store = self.path("store") or paths.default_store()
-        is_arm = read_parameters(Robot, "reflex", config, self.get_namespace()).robot == "arm"
-        tasks = self.path("tasks") or (paths.ARM_TASKS if is_arm else paths.DRONE_TASKS)
-        return Setup(config, self.path("world"), tasks, store, self.path("profile"))
+        files = self.path("world"), self.path("tasks"), self.path("store")
+        found = find_setup("", config, *files, namespace=self.get_namespace())
+        return replace(found, profile=self.path("profile"))
 
     def settings(self, model: type[M], section: str) -> M:
         """The node's own section of `config`, under the parameters that ROS gave it."""
@@ -86,7 +87,7 @@ class StackNode(Node):
             except ValueError as error:
                 self.get_logger().error(f"the reflex's envelope cannot be used: {error}")
 
-        if at_once and urdf != "robot_description":
+        if at_once and urdf != FROM_TOPIC:
             overrides = {"arm.urdf": urdf} if urdf else None
             use_new(load_envelope(self.setup().config, self.get_namespace(), overrides))
         self.create_subscription(String, "reflex/envelope", on_message, messages.LATEST)

@@ -1,6 +1,5 @@
 """What every simulator's node shares: the clock, the pace, contacts and hazards."""
 
-import array
 import math
 import time
 from collections.abc import Callable
@@ -12,13 +11,12 @@ from clc.srv import ArmHazard
 from pydantic import ValidationError
 from rclpy.executors import SingleThreadedExecutor
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import PointCloud2, PointField
 from std_msgs.msg import String, UInt32
 
 from clc_ros.core import yaml_file
 from clc_ros.core.episode import TaskState
 from clc_ros.core.errors import InputError, choices
-from clc_ros.nodes import messages
+from clc_ros.nodes import messages, timing
 from clc_ros.nodes.runtime import StackNode, signals
 
 ENGINES = ("embedded", "gazebo")
@@ -98,7 +96,7 @@ class SimulationNode(StackNode):
             self._contact_count = self.contacts()
             self._contacts.publish(UInt32(data=self._contact_count))
         (self._await_answers if self._lockstep else self._keep_real_time)(executor)
-        _spin(executor, self._due, lambda: False)
+        _spin(executor, self._due - time.monotonic(), lambda: False)
 
     def _await_answers(self, executor: SingleThreadedExecutor) -> None:
         # With nobody commanding there is nothing to hurry for.
@@ -107,11 +105,10 @@ class SimulationNode(StackNode):
         self._due = max(self._due + self._period / speed, time.monotonic() - self._period)
         now = self._t - self._period / 2
         if streaming:
-            _spin(executor, time.monotonic() + _PATIENCE / 4, lambda: self._requested_at > now)
-            deadline = time.monotonic() + _ROUTER_PATIENCE
-            _spin(executor, deadline, lambda: self._requested_at > now or not self._tasked)
+            _spin(executor, _PATIENCE / 4, lambda: self._requested_at > now)
+            _spin(executor, _ROUTER_PATIENCE, lambda: self._requested_at > now or not self._tasked)
             self._tasked &= self._requested_at > now
-        _spin(executor, time.monotonic() + _PATIENCE, lambda: self._answered_at > now)
+        _spin(executor, _PATIENCE, lambda: self._answered_at > now)
 
     def _keep_real_time(self, executor: SingleThreadedExecutor) -> None:
         self._due += self._period
@@ -135,24 +132,5 @@ class SimulationNode(StackNode):
         return response
 
 
-def _spin(executor: SingleThreadedExecutor, deadline: float, done: Callable[[], bool]) -> None:
-    while not (done() or signals) and (left := deadline - time.monotonic()) > 0:
-        executor.spin_once(timeout_sec=min(left, 0.1))
-
-
-def cloud_message(header: Any, data: bytes) -> Any:
-    """Of float32 x, y, z."""
-    fields = [
-        PointField(name=name, offset=4 * i, datatype=PointField.FLOAT32, count=1)
-        for i, name in enumerate("xyz")
-    ]
-    cloud = PointCloud2(
-        header=header,
-        height=1,
-        width=len(data) // 12,
-        fields=fields,
-        point_step=12,
-        row_step=len(data),
-    )
-    cloud.data = array.array("B", data)
-    return cloud
+def _spin(executor: SingleThreadedExecutor, seconds: float, done: Callable[[], bool]) -> None:
+    timing.spin_until(executor, lambda: done() or signals, seconds)

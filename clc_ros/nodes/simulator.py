@@ -7,17 +7,16 @@ import numpy as np
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
 from sensor_msgs.msg import PointCloud2
-from std_msgs.msg import Header
 
 from clc_ros.core.errors import InputError
 from clc_ros.core.schema import Array
 from clc_ros.core.setup import spawn_point
 from clc_ros.core.yaml_file import Document
-from clc_ros.nodes import messages
-from clc_ros.nodes.simulation import SimulationNode, cloud_message
+from clc_ros.nodes import messages, readings
+from clc_ros.nodes.simulation import SimulationNode
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.hazards import DroneHazard, Hazards
-from clc_ros.sim.simulator import BODY_FRAME, PERIOD, SENSOR_FRAME, WORLD_FRAME, Reading, Simulator
+from clc_ros.sim.simulator import PERIOD, Reading, Simulator
 
 
 class DroneSimulation(SimulationNode):
@@ -46,9 +45,9 @@ class DroneSimulation(SimulationNode):
         return self.reading.t
 
     def publish(self, stamp: Any) -> None:
-        self._odometry.publish(odometry_message(self.reading, stamp))
+        self._odometry.publish(readings.odometry(self.reading, stamp))
         for name in self.reading.scans:
-            self._points[name].publish(scan_message(self.reading, name, stamp))
+            self._points[name].publish(readings.scan(self.reading, name, stamp))
 
     def contacts(self) -> int:
         return self._simulator.contacts.count
@@ -91,19 +90,6 @@ class SimulatorNode(DroneSimulation):
         if np.isfinite([*messages.vector(command.twist.linear), command.twist.angular.z]).all():
             self._command = command
             self.answered(command.header.stamp)
-
-
-def odometry_message(reading: Reading, stamp: Any) -> Any:
-    odometry = Odometry(header=Header(stamp=stamp, frame_id=WORLD_FRAME), child_frame_id=BODY_FRAME)
-    messages.assign(odometry.pose.pose.position, reading.position)
-    messages.assign(odometry.twist.twist.linear, reading.velocity @ reading.world_from_body)
-    q = odometry.pose.pose.orientation
-    q.w, q.x, q.y, q.z = reading.quaternion.tolist()
-    return odometry
-
-
-def scan_message(reading: Reading, source: str, stamp: Any) -> Any:
-    return cloud_message(Header(stamp=stamp, frame_id=SENSOR_FRAME), reading.cloud(source))
 
 
 NODE = SimulatorNode

@@ -12,7 +12,6 @@ from typing import Any
 from clc.srv import ChangeSkill
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.task import Future
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
 
@@ -20,6 +19,7 @@ from clc_ros.core.card import Card
 from clc_ros.core.episode import TaskState
 from clc_ros.core.errors import InputError
 from clc_ros.core.policy import Policy
+from clc_ros.nodes import timing
 from clc_ros.nodes.runtime import StackNode, signals
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.skills.background import Background
@@ -40,7 +40,7 @@ class SkillLibraryNode(StackNode):
         self._registry = Registry(self._store, policy)
         self._envelope: str | None = None
         self._background = Background(setup, policy, self.get_logger().info)
-        self._waiting: list[tuple[Callable[[], bool], Any]] = []
+        self._waiters = timing.Waiters(self)
         self.follow_envelope(self._use, at_once=True)
         self.create_subscription(String, "task_state", self._on_state, 1)
         self.create_service(
@@ -60,9 +60,7 @@ class SkillLibraryNode(StackNode):
 
     def work(self, executor: SingleThreadedExecutor) -> None:
         super().work(executor)
-        for entry in [each for each in self._waiting if each[0]()]:
-            self._waiting.remove(entry)
-            entry[1].set_result(None)
+        self._waiters.wake()
 
     def close(self) -> None:
         self._background.stop()
@@ -81,8 +79,7 @@ class SkillLibraryNode(StackNode):
 
     async def _learn(self, _: Any, response: Any) -> Any:
         """It answers once all that the store has now is learned, and serves others meanwhile."""
-        self._waiting.append((self._background.ask(), done := Future(executor=self.executor)))
-        await done
+        await self._waiters.until(self._background.ask())
         response.success = not self._background.trouble
         response.message = self._background.trouble or "\n".join(self._background.news)
         return response

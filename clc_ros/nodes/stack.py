@@ -1,35 +1,31 @@
 """The processes of a stack, as data. The launch files and `clc up` both start these."""
 
-import json
 import re
 import shutil
 import socket
-import sys
 import uuid
-from dataclasses import dataclass, field, replace
 from importlib.util import find_spec
 from pathlib import Path
 
 from clc_ros.core import paths
 from clc_ros.core.address import Address
-from clc_ros.core.errors import InputError, UnavailableError, choices
+from clc_ros.core.errors import InputError, UnavailableError
 from clc_ros.core.parameters import read_parameters
 from clc_ros.core.policy import Policy
-from clc_ros.core.profile import Frames, Profile, find_profile
+from clc_ros.core.profile import Frames, Profile
 from clc_ros.core.setup import Setup
 from clc_ros.core.task_type import load_task_types
+from clc_ros.nodes.isolation import localhost_only
+from clc_ros.nodes.options import absolute_namespace, check_choice, for_simulation, robot_of
+from clc_ros.nodes.process import Parameters, Process
 from clc_ros.recorder.settings import RecorderSettings
 from clc_ros.reflex.arm import ArmEnvelope
-from clc_ros.reflex.envelope import Robot
+from clc_ros.reflex.arm.files import FROM_TOPIC
 from clc_ros.reflex.robots import AnyEnvelope, load_envelope
 
-ROBOTS = ("drone", "arm")
 SIMULATORS = ("none", "embedded", "gazebo")
 PARTS = ("all", "reflex", "recorder")
 SIDES = ("both", "robot", "simulator")
-
-RESTART_DELAY = 1.0  # s before a node that ended is started again
-LINGER = 5.0  # s for which the others outlive a vital node, to stop the robot and record that
 
 _SIMULATOR_NODES = {"drone": "simulator", "arm": "arm_simulator"}
 _NEEDS = {
@@ -37,79 +33,6 @@ _NEEDS = {
     "mavros": ("mavros_msgs",),
     "ardupilot_dds": ("ardupilot_msgs", "geographic_msgs"),
 }
-
-Parameters = dict[str, str | bool | int | float]
-
-
-@dataclass(frozen=True)
-class Process:
-    """`clc node NODE`, or another `program`."""
-
-    node: str
-    namespace: str
-    parameters: Parameters
-    remappings: list[tuple[str, str]] = field(default_factory=list)
-    environment: dict[str, str] = field(default_factory=dict)
-    program: tuple[str, ...] = ()
-
-    @property
-    def vital(self) -> bool:
-        """Its end is the stack's. A new reflex would resume a motion that nobody is watching."""
-        return self.node == "reflex" or self.node.endswith("simulator")
-
-    @property
-    def is_node(self) -> bool:
-        return self.node != "gazebo"
-
-    @property
-    def restarts(self) -> bool:
-        return not (self.vital or self.program)
-
-    def command(self) -> list[str]:
-        words = list(self.program or (sys.executable, "-P", "-m", "clc_ros", "node", self.node))
-        if not self.is_node:
-            return words
-        words += ["--ros-args", "-r", f"__ns:={self.namespace}"]
-        for name, value in self.parameters.items():
-            words += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
-        for old, new in self.remappings:
-            words += ["-r", f"{old}:={new}"]
-        return words
-
-
-def find_setup(
-    robot: str = "",
-    config: Path | None = None,
-    world: Path | None = None,
-    tasks: Path | None = None,
-    store: Path | None = None,
-    profile: str = "",
-    namespace: str | None = None,
-) -> Setup:
-    """The user's files, and for those not given the robot's own. The envelope says which robot."""
-    _check_choice("robot", robot or "drone", ROBOTS)
-    profile_file = find_profile(profile) if profile else None
-    robot = robot or (Profile.from_yaml(profile_file).robot if profile_file else None) or ""
-    config = config or (paths.ARM_CONFIG if robot == "arm" else paths.DRONE_CONFIG)
-    found = robot_of(config, namespace)
-    if robot and found != robot:
-        raise InputError(f"{config}: is the envelope of a robot `{found}`, not of a `{robot}`")
-    tasks = tasks or (paths.ARM_TASKS if found == "arm" else paths.DRONE_TASKS)
-    return Setup(config, world, tasks, store or paths.default_store(), profile_file)
-
-
-def robot_of(config: Path, namespace: str | None = None) -> str:
-    """Without a namespace, the envelope may be in any one."""
-    where = None if namespace is None else absolute_namespace(namespace)
-    return read_parameters(Robot, "reflex", config, where).robot
-
-
-def for_simulation(setup: Setup, robot: str) -> Setup:
-    """With the demo's world, and the simulated gripper, unless the user has their own."""
-    if robot == "drone":
-        return replace(setup, world=setup.world or paths.DEMO_WORLD)
-    profile = setup.profile or find_profile("sim_arm")
-    return replace(setup, world=setup.world or paths.ARM_WORLD, profile=profile)
 
 
 def robot_stack(
@@ -181,7 +104,7 @@ def robot_stack(
     remappings, environment = list(profile.topics.items()), {}
     if simulated:
         remappings = [("/clock", "clock")]
-        environment = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": peer}
+        environment = localhost_only(peer)
     processes = [
         Process(node, namespace, values, remappings, environment) for node, values in nodes.items()
     ]
@@ -196,26 +119,19 @@ def robot_stack(
     return processes
 
 
-def absolute_namespace(namespace: str) -> str:
-    name = "/" + namespace.strip("/")
-    if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", name, re.ASCII):
-        raise InputError(f"the namespace {namespace!r} is not a ROS name, such as /drone_1")
-    return name
-
-
 def _model(robot: str, urdf: str) -> Parameters:
     if not urdf:
         return {}
     if robot != "arm":
         raise InputError("only an arm has a urdf")
-    as_given = urdf == "robot_description" or "://" in urdf
+    as_given = urdf == FROM_TOPIC or "://" in urdf
     return {"arm.urdf": urdf} if as_given else _files(**{"arm.urdf": Path(urdf)})
 
 
 def _check_options(sim: str, only: str, side: str, peer: str, use_sim_time: bool) -> None:
-    _check_choice("sim", sim, SIMULATORS)
-    _check_choice("only", only, PARTS)
-    _check_choice("side", side, SIDES)
+    check_choice("sim", sim, SIMULATORS)
+    check_choice("only", only, PARTS)
+    check_choice("side", side, SIDES)
     if only == "recorder" and sim != "none":
         raise InputError("a simulated robot needs its reflex, so the recorder cannot run alone")
     if peer and side == "both":
@@ -232,7 +148,7 @@ def _check_files(
     envelope: AnyEnvelope | None = None
     if robot == "arm":
         envelope = read_parameters(ArmEnvelope, "reflex", setup.config, namespace, model)
-    if not (isinstance(envelope, ArmEnvelope) and envelope.arm.urdf == "robot_description"):
+    if not (isinstance(envelope, ArmEnvelope) and envelope.arm.urdf == FROM_TOPIC):
         envelope = load_envelope(setup.config, namespace, model)
     read_parameters(RecorderSettings, "recorder", setup.config, namespace)
     if only == "all":
@@ -303,11 +219,6 @@ def _windows(robot: str, profile: Profile, gazebo: bool) -> dict[str, tuple[str,
     if not windows:
         raise UnavailableError("the GUI is RViz, which is missing: apt install ros-jazzy-rviz2")
     return windows
-
-
-def _check_choice(name: str, value: str, valid: tuple[str, ...]) -> None:
-    if value not in valid:
-        raise InputError(f"{name} is {value!r}; {choices(value, valid)}")
 
 
 def _files(**files: Path | None) -> Parameters:

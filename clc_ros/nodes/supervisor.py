@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Self
 
 from clc_ros.core import interrupts, shared_memory
-from clc_ros.nodes.stack import LINGER, RESTART_DELAY, Process
+from clc_ros.nodes.process import LINGER, RESTART_DELAY, Process
 
 _GRACE = 8.0  # s from the request to end until the kill
 _PR_SET_PDEATHSIG = 1

@@ -17,6 +17,7 @@ from clc_ros.core.errors import InputError, UnavailableError
 from clc_ros.core.mission import parse_mission
 from clc_ros.core.robot import ReflexReport
 from clc_ros.execution.executor import PATIENCE
+from clc_ros.nodes import timing
 from clc_ros.routing.decision import Request
 from clc_ros.routing.dispatcher import Dispatcher
 from clc_ros.routing.job import Job
@@ -43,7 +44,7 @@ class TaskServer:
         self._node, self._dispatcher, self._unheard = node, dispatcher, unheard
         self.report: ReflexReport | None = None
         self._served: list[_Served] = []
-        self._tick: Any = None  # A future for the goals that wait to hear the robot.
+        self._waiters = timing.Waiters(node)  # Goals that have yet to hear the robot.
         self._server = ActionServer(
             node,
             RunTask,
@@ -59,9 +60,8 @@ class TaskServer:
 
     def attend(self, wake: bool = False) -> None:
         """Passes on cancellations, feedback and results. Only a timer should `wake`."""
-        if wake and self._tick:
-            tick, self._tick = self._tick, None
-            tick.set_result(None)
+        if wake:
+            self._waiters.wake()
         if dispatcher := self._dispatcher():
             for each in tuple(self._served):
                 if each.goal.is_cancel_requested and not each.job.finished:
@@ -102,8 +102,7 @@ class TaskServer:
         while (problem := self._unheard()) and not goal.is_cancel_requested:
             if time.monotonic() > deadline:
                 raise UnavailableError(problem)
-            self._tick = self._tick or Future(executor=self._node.executor)
-            await self._tick
+            await self._waiters.next_turn()
         if goal.is_cancel_requested or not (dispatcher := self._dispatcher()):
             raise UnavailableError("cancelled")
         if job is None:
@@ -123,6 +122,13 @@ class TaskServer:
             served.goal.publish_feedback(feedback)
 
 
+def arguments_of(asked: Any) -> dict[str, Any]:
+    arguments = yaml_file.parse(asked.arguments, "arguments").data or {}
+    if not isinstance(arguments, dict):
+        raise InputError("arguments must be a mapping, such as {height: 2}")
+    return arguments
+
+
 def _job_of(asked: Any) -> Job | None:
     """None: the suspended one."""
     if sum(map(bool, (asked.type, asked.skill, asked.text, asked.mission, asked.resume))) != 1:
@@ -137,9 +143,8 @@ def _job_of(asked: Any) -> Job | None:
     if asked.mission:
         mission = parse_mission(yaml_file.parse(asked.mission, "mission"))
         return Job.of_mission(mission, latency, asked.approved_by)
-    arguments = yaml_file.parse(asked.arguments, "arguments").data or {}
-    if not isinstance(arguments, dict):
-        raise InputError("arguments must be a mapping, such as {height: 2}")
     return Job.of(
-        Request(asked.type, arguments, asked.skill, asked.text, latency, asked.approved_by)
+        Request(
+            asked.type, arguments_of(asked), asked.skill, asked.text, latency, asked.approved_by
+        )
     )

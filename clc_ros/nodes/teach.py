@@ -13,7 +13,7 @@ from std_msgs.msg import String
 
 from clc_ros.core.errors import UnavailableError
 from clc_ros.core.schema import Array
-from clc_ros.nodes import messages
+from clc_ros.nodes import messages, timing
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope, envelope_from_json
 
@@ -69,6 +69,4 @@ class Listener:
             self._executor.spin_once(timeout_sec=0.05)
 
     def _wait(self, heard: list[Any], seconds: float) -> None:
-        deadline = time.monotonic() + seconds
-        while not (heard or self._stop()) and time.monotonic() < deadline:
-            self._executor.spin_once(timeout_sec=0.05)
+        timing.spin_until(self._executor, lambda: heard or self._stop(), seconds)

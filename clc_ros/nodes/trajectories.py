@@ -11,7 +11,7 @@ from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
 from clc_ros.core.errors import InputError
-from clc_ros.nodes import messages
+from clc_ros.nodes import messages, timing
 from clc_ros.nodes.runtime import StackNode
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.arm.trajectory import JointsError, Tolerances, Trajectory, Waypoint
@@ -95,9 +95,6 @@ class Trajectories:
         for each in filter(None, (self._running, self._waiting)):
             self._end(each.run, "cancelled", "the reflex's node has ended")
 
-    def _now(self) -> float:
-        return float(1e-9 * self._node.get_clock().now().nanoseconds)
-
     def _read(self, message: Any, *tolerances: Tolerances) -> tuple[Trajectory, float]:
         envelope = self._envelope()
         if envelope.shadow:
@@ -109,16 +106,22 @@ class Trajectories:
             for p in message.points
         ]
         trajectory = Trajectory(envelope.machine, message.joint_names, points, *tolerances)
-        start = messages.seconds(message.header.stamp) or self._now()
-        if (late := self._now() - start - trajectory.times[-1]) > envelope.timeouts.command:
+        start = messages.seconds(message.header.stamp) or timing.now(self._node)
+        if (
+            late := timing.now(self._node) - start - trajectory.times[-1]
+        ) > envelope.timeouts.command:
             raise TooOldError(f"header.stamp: it should have ended {late:.1f} s ago")
-        if (early := start + trajectory.times[0] - self._now()) > envelope.timeouts.trajectory:
+        if (
+            early := start + trajectory.times[0] - timing.now(self._node)
+        ) > envelope.timeouts.trajectory:
             raise InputError(f"it begins in {early:.0f} s, which is over timeouts.trajectory")
         return trajectory, start
 
     def _end(self, run: Run, outcome: str, reason: str, report: Any = None) -> None:
         """One that never moved the arm ends when it begins."""
-        began, ended = (report["began"], report["ended"]) if report else (self._now(),) * 2
+        began, ended = (
+            (report["began"], report["ended"]) if report else (timing.now(self._node),) * 2
+        )
         if reason:
             self._node.get_logger().warning(f"a trajectory was not completed: {reason}")
         record = {"began": began, "ended": ended, "ok": not reason, "reason": reason}

@@ -5,10 +5,8 @@ The simulated robot keeps its last command for ever, so only those nodes can sto
 
 import math
 import os
-import secrets
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -23,9 +21,9 @@ from std_msgs.msg import Bool, Empty
 from clc_ros.core.errors import UnavailableError
 from clc_ros.core.parameters import SECTION
 from clc_ros.core.schema import Array
-from clc_ros.nodes import commander, messages, watchdog
+from clc_ros.nodes import commander, isolation, messages, timing, watchdog
+from clc_ros.nodes.process import Parameters, Process
 from clc_ros.nodes.runtime import ros
-from clc_ros.nodes.stack import Parameters, Process
 from clc_ros.nodes.supervisor import Supervisor
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
@@ -110,20 +108,12 @@ class NodeLoop:
         self._exits.close()
 
     def _start(self, envelope: AnyEnvelope, output: Parameters) -> None:
-        """On this machine only, in a domain and a namespace of its own: no real robot can hear."""
         folder = Path(self._exits.enter_context(tempfile.TemporaryDirectory()))
         config = folder / "envelope.yaml"
         values = envelope.model_dump(mode="json", exclude_none=True, exclude={"shadow", "realtime"})
         config.write_text(yaml.safe_dump({"/**/reflex": {SECTION: values}}), encoding="utf-8")
-        domains = {str(each) for each in range(30, 100)} - {os.environ.get("ROS_DOMAIN_ID", "")}
-        os.environ.pop("ROS_DISCOVERY_SERVER", None)
-        os.environ.update(
-            ROS_DOMAIN_ID=secrets.choice(sorted(domains)),
-            ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
-            ROS_STATIC_PEERS="",
-            ROS_HOME=str(folder),
-        )
-        namespace, remapped = f"/trial_{secrets.token_hex(4)}", [("/clock", "clock")]
+        os.environ["ROS_HOME"] = str(folder)  # No latch is left behind.
+        namespace, remapped = isolation.withdraw("trial"), [("/clock", "clock")]
         clock: Parameters = {"use_sim_time": True, "pausing_clock": True}
         relay = (sys.executable, "-P", "-m", commander.__name__)
         guard = clock | output | {"timeout": self._timeout}
@@ -150,13 +140,13 @@ class NodeLoop:
         )
 
     def _wait(self, done: Callable[[], bool], seconds: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while not done() and (left := deadline - time.monotonic()) > 0:
-            for node, status in self._supervisor.ended().items():
-                if node not in self._killed:
-                    raise UnavailableError(f"the {node} node ended with status {status}")
-            self._executor.spin_once(timeout_sec=min(left, 0.1))
-        return done()
+        return timing.spin_until(self._executor, lambda: done() or self._watch(), seconds)
+
+    def _watch(self) -> bool:
+        for node, status in self._supervisor.ended().items():
+            if node not in self._killed:
+                raise UnavailableError(f"the {node} node ended with status {status}")
+        return False
 
     def _on_request(self, request: Any) -> None:
         self._requested_at = messages.seconds(request.header.stamp)

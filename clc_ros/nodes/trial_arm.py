@@ -4,12 +4,11 @@ from typing import Any
 
 import numpy as np
 from clc.msg import People
-from geometry_msgs.msg import Point
 from sensor_msgs.msg import JointState, PointCloud2
 from std_msgs.msg import Float64MultiArray, Header
 
 from clc_ros.core.schema import Array
-from clc_ros.nodes.simulation import cloud_message
+from clc_ros.nodes import readings
 from clc_ros.nodes.trial import NodeLoop
 from clc_ros.reflex.arm import ArmEnvelope
 
@@ -35,15 +34,10 @@ class ArmNodes(NodeLoop):
     def publish(self, stamp: Any, request: Array) -> Any:
         reading, header = self._reading, Header(stamp=stamp, frame_id="world")
         if reading.cloud is not None:
-            self._points.publish(cloud_message(header, reading.cloud.astype("<f4").tobytes()))
-        centres = [Point(x=x, y=y, z=z) for x, y, z in reading.people[:, :3].tolist()]
-        radii = reading.people[:, 3].tolist()
-        self._people.publish(People(header=header, centres=centres, radii=radii))
+            self._points.publish(readings.points(reading.cloud, header))
+        self._people.publish(readings.people(reading, header))
         if self._faults.joint_states:
-            q, dq = reading.position.tolist(), reading.velocity.tolist()
-            self._states.publish(
-                JointState(header=header, name=self._names, position=q, velocity=dq)
-            )
+            self._states.publish(readings.joints(reading, self._names, header))
         return JointState(header=header, name=self._names, velocity=request.tolist())
 
     def _hear(self, command: Any) -> None:

@@ -9,8 +9,7 @@ from sensor_msgs.msg import BatteryState, PointCloud2
 from std_msgs.msg import Header
 
 from clc_ros.core.schema import Array
-from clc_ros.nodes import messages
-from clc_ros.nodes.simulator import odometry_message, scan_message
+from clc_ros.nodes import messages, readings
 from clc_ros.nodes.trial import NodeLoop
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.simulator import WORLD_FRAME
@@ -39,9 +38,9 @@ class DroneNodes(NodeLoop):
         return float(self._reading.t)
 
     def publish(self, stamp: Any, request: Array) -> Any:
-        self._odometry.publish(odometry_message(self._reading, stamp))
+        self._odometry.publish(readings.odometry(self._reading, stamp))
         for name in self._reading.scans:
-            self._points[name].publish(scan_message(self._reading, name, stamp))
+            self._points[name].publish(readings.scan(self._reading, name, stamp))
         header = Header(stamp=stamp, frame_id=WORLD_FRAME)
         self._battery.publish(BatteryState(header=header, percentage=float(self._faults.battery)))
         message = TwistStamped(header=header)

@@ -10,7 +10,7 @@ from std_msgs.msg import Empty, Float64MultiArray
 
 from clc_ros.adapters.watchdog import Watchdog
 from clc_ros.core.errors import InputError, choices
-from clc_ros.nodes import messages
+from clc_ros.nodes import messages, timing
 from clc_ros.nodes.runtime import StackNode
 
 LISTENING = "_watchdog_listening"  # For a simulator that waits: a command and its clock were heard.
@@ -63,9 +63,7 @@ class WatchdogNode(StackNode):
         return Float64MultiArray(data=[0.0] * joints)
 
     def _now(self) -> float:
-        return (
-            self.get_clock().now().nanoseconds * 1e-9 if self._pausing_clock else time.monotonic()
-        )
+        return timing.now(self) if self._pausing_clock else time.monotonic()
 
     def _hear(self, command: Any) -> None:
         self._last = command

@@ -14,7 +14,8 @@ from clc_ros.core import paths
 from clc_ros.core.errors import InputError
 from clc_ros.core.profile import SHIPPED, Anchor, Profile, find_profile
 from clc_ros.core.rotations import from_rpy
-from clc_ros.nodes.stack import find_setup, robot_stack
+from clc_ros.nodes.options import find_setup
+from clc_ros.nodes.stack import robot_stack
 
 STILL = Motion(0.0, np.zeros(3), np.zeros(3), np.eye(3), np.zeros(3))
 

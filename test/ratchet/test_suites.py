@@ -7,7 +7,7 @@ from support.ratchet import Bench
 
 from clc_ros.core.errors import InputError
 from clc_ros.core.workers import Workers
-from clc_ros.nodes.stack import find_setup
+from clc_ros.nodes.options import find_setup
 from clc_ros.ratchet.cycle import judge_only
 from clc_ros.ratchet.records import Stream
 from clc_ros.ratchet.runs import Run, play

@@ -10,8 +10,9 @@ from support.ros_robot import Peer, new_namespace, wait_until
 
 from clc_ros.core import paths
 from clc_ros.nodes import messages
+from clc_ros.nodes.options import find_setup, for_simulation
 from clc_ros.nodes.remote import remote_stack
-from clc_ros.nodes.stack import find_setup, for_simulation, robot_stack
+from clc_ros.nodes.stack import robot_stack
 from clc_ros.nodes.supervisor import Supervisor
 from clc_ros.routing.router import Request
 from clc_ros.sim.arm.hazards import Visit
