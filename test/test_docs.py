@@ -1,13 +1,17 @@
 import re
 import runpy
+import shlex
+import textwrap
 from pathlib import Path
 
 import pytest
+import typer
 import yaml
-from support.command import clc_json
+from support.command import clc, clc_json
 from support.point_mass import envelope
 
-from clc_ros.core import yaml_file
+from clc_ros import cli
+from clc_ros.core import paths, yaml_file
 from clc_ros.core.parameters import read_parameters
 from clc_ros.core.policy import Policy
 from clc_ros.core.profile import Profile
@@ -15,6 +19,7 @@ from clc_ros.core.task_type import TaskTypes
 from clc_ros.core.world import World
 from clc_ros.events.rules import BUILT_IN
 from clc_ros.recorder.settings import RecorderSettings
+from clc_ros.reflex.envelope import Envelope
 from clc_ros.skills.sheet import card_of
 
 ROOT = Path(__file__).parent.parent
@@ -31,6 +36,39 @@ def test_the_python_examples_run(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     for block in blocks(page, "python"):
         exec(block, {})
+
+
+def commands(text):
+    """The arguments of each call of `clc` in a shell's lines."""
+    calls = re.findall(r"(?:^|&& )clc (.*?)(?= &&|$)", text, re.M)
+    return [shlex.split(each, comments=True) for each in calls]
+
+
+def test_the_first_steps_work_in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for words in commands(blocks("getting_started.md", "sh")[1]):
+        result = clc(*words)
+        assert result.returncode == 0, result.stdout + result.stderr
+    assert (tmp_path / "trial" / "report.html").is_file()
+
+
+def test_every_command_in_the_manual_parses():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    found = [re.findall(r"```sh\n(.*?)```", each.read_text(), re.S) for each in pages]
+    calls = commands("".join(textwrap.dedent(block) for each in found for block in each))
+    assert len(calls) > 50
+    for words in calls:
+        command = typer.main.get_command(cli.app)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context("clc", words)
+
+
+def test_the_example_on_access_switches_both_off(tmp_path):
+    (path := tmp_path / "my.yaml").write_text(textwrap.dedent(*blocks("access.md", "yaml")))
+    values = yaml.safe_load(path.read_text())["/**/reflex"]["ros__parameters"]
+    assert Envelope.from_yaml(paths.DRONE_CONFIG, overrides=values).locked
+    assert not Policy.from_yaml(path).approval_over_ros
 
 
 def test_the_yaml_examples_are_valid():
@@ -99,8 +137,12 @@ def test_the_page_of_keys_is_current():
 
 def test_every_link_leads_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for name, place in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            titles = re.findall(r"^#+ (.*)", target.read_text(), re.M) if place else [""]
+            places = [re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in titles]
+            assert place in places, f"{page.name}: {name}#{place}"
 
 
 def test_one_command_runs_every_benchmark_that_the_docs_name(monkeypatch):
