@@ -17,7 +17,7 @@ from clc_ros.core import point_cloud
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.progress import Progress, silent
 from clc_ros.core.schema import Array
-from clc_ros.importers.containers import Topic
+from clc_ros.importers.messages import SET_BACK, matching, stamp_of, xyz
 from clc_ros.importers.recording import Recording
 
 _TWISTS = ("geometry_msgs/msg/TwistStamped", "geometry_msgs/msg/Twist")
@@ -29,7 +29,7 @@ _TYPES = {
     "reflex/status": ("clc/msg/ReflexStatus",),
 }
 _SAME_CLOCK = 0.5  # s between a stamp and its arrival, beyond which the stamp is not believed
-SET_BACK = 1.0  # s; a stamp that is earlier by less is a message out of order
+
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Bag:
 
     def topic(self, role: str) -> str | None:
         """The role's topic, or None if the bag has no message for it."""
-        present = {each.name: each.type for each in self._topics()}
+        present = self._recording.types
         named = self._named.get(role)
         found = matching(named or role, sorted(present))
         if not named and role != "odom":
@@ -118,7 +118,7 @@ class Bag:
         for role in roles:
             if self.topic(role):
                 return role
-        fitting = {each.name for each in self._topics() if each.type in _TYPES[roles[0]]}
+        fitting = [name for name, kind in self._recording.types.items() if kind in _TYPES[roles[0]]]
         raise self.error(
             f"has no messages on {' or '.join(roles)}; name a topic of {_TYPES[roles[0]][0]} with "
             f"--{roles[0].replace('_', '-')}: {choices(roles[0], fitting)}"
@@ -189,12 +189,9 @@ class Bag:
                 changes.append((float(self.odometry.clock(recorded)), message.phase))
         return changes
 
-    def _topics(self) -> list[Topic]:
-        return list(self._recording.counts)
-
     def _beside_odometry(self, role: str, found: list[str]) -> list[str]:
         """In a bag of several robots, another robot's topic must not stand in for a missing one."""
-        robots = matching("odom", [each.name for each in self._topics()])
+        robots = matching("odom", self._recording.types)
         odom = self.topic("odom") or ""
         beside = [each for each in found if each == f"{odom.rpartition('/')[0]}/{role}"]
         others = [each.removesuffix("odom") + role for each in robots if each != odom]
@@ -202,9 +199,10 @@ class Bag:
 
     def _messages(self, role: str, progress: Progress | None = None) -> Iterator[tuple[float, Any]]:
         topic, show = self.topic(role), progress or self._progress
-        total = sum(n for each, n in self._recording.counts.items() if each.name == topic)
-        entries = self._recording.entries(topic) if topic else ()
-        for done, (own, nanoseconds, data) in enumerate(entries, 1):
+        if topic is None:
+            return
+        total = self._recording.count(topic)
+        for done, (own, nanoseconds, data) in enumerate(self._recording.entries(topic), 1):
             if (decode := self._recording.decoder(own)) is None:
                 return
             try:
@@ -227,16 +225,3 @@ class Bag:
         return table[np.diff(newest, prepend=-np.inf) > 0]
 
 
-def matching(name: str, topics: list[str]) -> list[str]:
-    """A name that starts with a slash is whole. Any other may be in any namespace."""
-    if name.startswith("/"):
-        return [topic for topic in topics if topic == name]
-    return [topic for topic in topics if f"/{topic}".endswith(f"/{name}")]
-
-
-def xyz(vector: Any) -> tuple[float, float, float]:
-    return vector.x, vector.y, vector.z
-
-
-def stamp_of(message: Any) -> float:
-    return float(message.header.stamp.sec + message.header.stamp.nanosec / 1e9)

@@ -15,7 +15,7 @@ from clc_ros.core.schema import Array
 from clc_ros.events.monitor import Monitor
 from clc_ros.events.reflex import ReflexEvents
 from clc_ros.events.streams import Streams
-from clc_ros.importers.bag import SET_BACK, matching, stamp_of, xyz
+from clc_ros.importers.messages import SET_BACK, matching, stamp_of, xyz
 from clc_ros.importers.containers import Topic
 from clc_ros.importers.log import QUATERNION, Log, Options
 from clc_ros.importers.mounts import Frames
@@ -88,7 +88,7 @@ def _same(message: Any) -> Any:
 
 
 def _motion_topic(recording: Recording, named: str | None, log: Log) -> str | None:
-    types = {topic.name: topic.type for topic in recording.counts}
+    types = recording.types
     usable = sorted(name for name, kind in types.items() if kind in _RANKS)
     if named:
         found = matching(named, usable)
@@ -114,12 +114,12 @@ def _motion_topic(recording: Recording, named: str | None, log: Log) -> str | No
 
 
 def _mounts(recording: Recording, state: str, decoder: "_Decoder", log: Log) -> dict[str, Array]:
-    types = {topic.name: topic.type for topic in recording.counts}
+    types = recording.types
     sensors = [name for name, kind in types.items() if kind in _RANGE_SENSORS]
     if not sensors or types[state] == _JOINTS or not (poses := decoder.first(state, 1)):
         return {}
     world, body = poses[0][1].header.frame_id, getattr(poses[0][1], "child_frame_id", "")
-    static = (decoder.first(name, _PREVIEW) for name in matching("tf_static", list(types)))
+    static = (decoder.first(name, _PREVIEW) for name in matching("tf_static", types))
     frames, mounts = Frames(message for each in static for _, message in each), {}
     for name in sensors:
         for _, message in decoder.first(name, 1):
@@ -139,7 +139,7 @@ class _Decoder:
 
     def first(self, name: str, most: int) -> list[tuple[float, Any]]:
         """A topic's first messages, with their log times."""
-        count = sum(n for topic, n in self._recording.counts.items() if topic.name == name)
+        count = self._recording.count(name)
         entries = itertools.islice(self._recording.entries(name), min(most, count))
         decoded = ((t / 1e9, self.decode(topic, data, count=False)) for topic, t, data in entries)
         return [(t, message) for t, message in decoded if message is not None]

@@ -21,47 +21,47 @@ _POST = 2.0  # s within which triggers make one incident
 _KNOWN = "it is already in the store"
 
 
-Entry = dict[str, Any]  # One of `files` in `clc import --json`.
+Summary = dict[str, Any]  # One of `files` in `clc import --json`.
 _Read = tuple[Log, str | None]  # With the text of a scan's world.
-_RECEIPT = tuple[str, Entry]  # With the log's key.
+_RECEIPT = tuple[str, Summary]  # With the log's key.
 
 
-def import_file(store: Store, path: Path, options: Options) -> Entry:
+def import_file(store: Store, path: Path, options: Options) -> Summary:
     """Raises InputError."""
     return _add(store, path, options, _read(options, path))
 
 
 def import_files(
     store: Store, paths: Sequence[Path], options: Options, workers: Workers
-) -> Iterator[Entry | InputError]:
+) -> Iterator[Summary | InputError]:
     """The workers read, and this process stores, in the order given: so the store ends the same."""
     quiet, journal = replace(options, progress=silent), workers.journal
     root = store.root.as_posix()
     places = [journal.place((root, each, quiet)) if journal else None for each in paths]
     earlier = [_imported_before(store, journal, place) for place in places]
-    left = [path for path, entry in zip(paths, earlier, strict=True) if not entry]
+    left = [path for path, summary in zip(paths, earlier, strict=True) if not summary]
     logs = workers.map(
         partial(_read, options if workers.stays_here(len(left)) else quiet),
         [each.absolute() for each in left] if workers.remote else left,
         lost=lambda path, lost: InputError(f"{path}: cannot be imported: {lost.cause}"),
     )
     with closing(logs):
-        for path, place, entry in zip(paths, places, earlier, strict=True):
-            if entry:
-                yield entry
+        for path, place, summary in zip(paths, places, earlier, strict=True):
+            if summary:
+                yield summary
                 continue
             read = next(logs)
             try:
-                entry = _add(store, path, options, read)
+                summary = _add(store, path, options, read)
             except InputError as error:
                 yield error
                 continue
             if journal and not isinstance(read, InputError):
-                journal.write(place, _RECEIPT, (read[0].key, entry))
-            yield entry
+                journal.write(place, _RECEIPT, (read[0].key, summary))
+            yield summary
 
 
-def _imported_before(store: Store, journal: Journal | None, place: Path | None) -> Entry | None:
+def _imported_before(store: Store, journal: Journal | None, place: Path | None) -> Summary | None:
     """By this same command, before it was interrupted."""
     with suppress(LookupError):
         if journal and store.timeline.has_import((receipt := journal.read(place, _RECEIPT))[0]):
@@ -80,7 +80,7 @@ def _read(options: Options, path: Path) -> _Read | InputError:
         return _refusal(path, error)
 
 
-def _add(store: Store, path: Path, options: Options, read: _Read | InputError) -> Entry:
+def _add(store: Store, path: Path, options: Options, read: _Read | InputError) -> Summary:
     if isinstance(read, InputError):
         raise read
     (log, world), added = read, dict[str, Any](episodes=0, incidents=0)

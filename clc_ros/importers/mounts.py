@@ -8,7 +8,7 @@ import numpy as np
 
 from clc_ros.core.rotations import rotation
 from clc_ros.core.schema import Array
-from clc_ros.importers.bag import xyz
+from clc_ros.importers.messages import xyz
 
 
 class Frames:

@@ -60,6 +60,14 @@ class Recording:
     def __exit__(self, *_: object) -> None:
         self._scratch.cleanup()
 
+    @property
+    def types(self) -> dict[str, str]:
+        """Of each topic that has a message, by its name."""
+        return {topic.name: topic.type for topic in self.counts}
+
+    def count(self, name: str) -> int:
+        return sum(n for topic, n in self.counts.items() if topic.name == name)
+
     def entries(self, name: str | None = None) -> Iterator[Entry]:
         """Of one topic, or of all."""
         for part, kind, path in self._parts:

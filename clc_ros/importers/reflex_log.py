@@ -8,7 +8,8 @@ import numpy as np
 
 from clc_ros.core import point_cloud, ranges
 from clc_ros.core.progress import silent
-from clc_ros.importers.bag import Bag, Cloud, matching, stamp_of
+from clc_ros.importers.bag import Bag, Cloud
+from clc_ros.importers.messages import matching, stamp_of
 from clc_ros.reflex.sensors import Sensor
 
 _SENSORS = {"cloud": "PointCloud2", "depth": "Image", "scan": "LaserScan"}
@@ -21,7 +22,7 @@ class ReflexLog(Bag):
         kind, _, name = role.rpartition(" ")
         if not kind:
             return super().topic(role)
-        present = {each.name: each.type for each in self._topics()}
+        present = self._recording.types
         found = self._beside_odometry(name, matching(name.removeprefix("~/"), sorted(present)))
         if len(found) > 1:
             raise self.error(f"has {' and '.join(found)}; choose the robot with --odom")
