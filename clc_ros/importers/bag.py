@@ -204,7 +204,11 @@ class Bag:
         total = self._recording.count(topic)
         for done, (own, nanoseconds, data) in enumerate(self._recording.entries(topic), 1):
             if (decode := self._recording.decoder(own)) is None:
-                return
+                if role == "reflex/status":  # An old bag lacks its definition, and can do without.
+                    return
+                raise self.error(
+                    f"{topic}: cannot be decoded: it is in {own.encoding[:20]!r}, and not ROS 2's"
+                )
             try:
                 message = decode(data)
             except Exception as error:  # The generated code raises whatever the bytes lead it to.

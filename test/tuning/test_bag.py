@@ -2,6 +2,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from mcap.writer import Writer
 from support.bags import edited, manual_flight, messages, point_mass, write_bag
 
 from clc_ros.core.errors import InputError
@@ -93,6 +94,17 @@ def test_a_file_that_is_no_whole_bag_is_bad_input(tmp_path):
     for path in (*(tmp_path / name for name in contents), tmp_path / "absent", tmp_path, garbled):
         with pytest.raises(InputError, match=f"^{path}: "):
             read(path)
+
+
+def test_odometry_in_an_encoding_that_cannot_be_read_is_named(tmp_path):
+    with (tmp_path / "bag.mcap").open("wb") as file:
+        writer = Writer(file)
+        writer.start()
+        schema = writer.register_schema("nav_msgs/msg/Odometry", "jsonschema", b"{}")
+        writer.add_message(writer.register_channel("/odom", "json", schema), 1, b"{}", 1)
+        writer.finish()
+    with pytest.raises(InputError, match="/odom: cannot be decoded: it is in 'json'"):
+        read(tmp_path / "bag.mcap")
 
 
 def test_a_cloud_is_read_in_any_layout_and_never_beyond_its_data():
