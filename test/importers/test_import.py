@@ -1,9 +1,13 @@
+import json
 import os
 import sqlite3
+import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
+import zstandard
+from mcap.writer import Writer
 from support import flights, logs
 from support.command import clc_json
 
@@ -53,6 +57,44 @@ def test_any_mix_of_files_imports_once_and_a_bad_one_stops_none(tmp_path, store,
     (world,) = (store.root / "maps").iterdir()
     assert (Path(first[2]["world"]), world.name[:8]) == (world, "my_scan-")
     assert len(World.from_yaml(world).shapes) == 2
+
+
+def test_no_name_inside_a_file_leads_outside_the_store(tmp_path, store, monkeypatch):
+    folders = bag, scratch, here = [tmp_path / "deep" / name for name in ("bag", "scratch", "here")]
+    for each in folders:
+        each.mkdir(parents=True)
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    monkeypatch.chdir(here)
+    other = logs.ros2_bag(tmp_path / "other", logs.flight(9)) / "other.mcap"
+    names = ["../escaped", "../../escaped", str(tmp_path / "escaped"), "../../other/other.mcap"]
+
+    with (packed := tmp_path / "packed").open("wb") as file:
+        writer, kind = Writer(file), "nav_msgs/msg/Odometry"
+        writer.start("ros2")
+        topic = writer.register_channel(names[0], "cdr", writer.register_schema(kind, "", b""))
+        for _, t, message in logs.flight(2):
+            data = bytes(logs.ROS2.serialize_cdr(message, kind))
+            writer.add_message(topic, round(t * 1e9), data, 0)
+        for name in names:
+            schema = writer.register_schema(name, "ros2msg", b"bool data")
+            writer.add_message(writer.register_channel(name + "2", "cdr", schema), 0, bytes(5), 0)
+            writer.add_attachment(0, 0, name, "text/plain", b"text")
+        writer.finish()
+    (bag / "bag_0.mcap.zstd").write_bytes(zstandard.compress(packed.read_bytes()))
+    listed = {"rosbag2_bagfile_information": {"relative_file_paths": [*names, str(other)]}}
+    (bag / "metadata.yaml").write_text(json.dumps(listed))
+    rows = (f"{t},{t},{index},{name}\n" for index, name in enumerate(names) for t in (0, 1))
+    (table := tmp_path / "table").write_text("t,x,y,demo\n" + "".join(rows))
+
+    def outside():
+        found = (each for each in tmp_path.rglob("*") if not each.is_relative_to(store.root))
+        return {each: each.is_file() and each.read_bytes() for each in found}
+
+    before = outside()
+    flown, shown = (import_file(store, each, Options(robot=names[0])) for each in (bag, table))
+    assert (flown["duration_s"], flown["episodes"], shown["episodes"]) == (2, 1, 4)
+    assert "other.mcap is missing; the rest was read" in flown["warnings"]
+    assert outside() == before
 
 
 def test_a_failure_while_saving_leaves_nothing(store, failed_flight):
