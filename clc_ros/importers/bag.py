@@ -31,7 +31,6 @@ _TYPES = {
 _SAME_CLOCK = 0.5  # s between a stamp and its arrival, beyond which the stamp is not believed
 
 
-
 @dataclass(frozen=True)
 class Odometry:
     """N samples with rising stamps. An invalid one has NaN for its position and velocity."""
@@ -227,5 +226,3 @@ class Bag:
                 f"{behind[index]:.1f} s; record each flight in a bag of its own"
             )
         return table[np.diff(newest, prepend=-np.inf) > 0]
-
-

@@ -15,9 +15,9 @@ from clc_ros.core.schema import Array
 from clc_ros.events.monitor import Monitor
 from clc_ros.events.reflex import ReflexEvents
 from clc_ros.events.streams import Streams
-from clc_ros.importers.messages import SET_BACK, matching, stamp_of, xyz
 from clc_ros.importers.containers import Topic
 from clc_ros.importers.log import QUATERNION, Log, Options
+from clc_ros.importers.messages import SET_BACK, matching, stamp_of, xyz
 from clc_ros.importers.mounts import Frames
 from clc_ros.importers.recording import Recording
 from clc_ros.importers.trail import FARTHEST, Trail

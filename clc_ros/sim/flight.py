@@ -1,39 +1,33 @@
-"""A simulator, the reflex and an executor in one process, stepped together."""
+"""A simulated drone behind its reflex."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from clc_ros.core.robot import Command, ReflexReport, State
+from clc_ros.core.robot import Command, ReflexReport
 from clc_ros.core.rotations import from_rpy
-from clc_ros.execution.executor import STOP, Executor
 from clc_ros.reflex import DroneReflex
 from clc_ros.reflex.envelope import Envelope
+from clc_ros.sim.closed_loop import ClosedLoop
 from clc_ros.sim.simulator import PERIOD, Reading, Simulator
 
-Observer = Callable[[Reading, Command | None, ReflexReport], None]
 
-
-class Flight:
-    """Every command passes through the reflex. Observers see each step."""
-
-    state: State
-    report: ReflexReport
+class Flight(ClosedLoop[Reading]):
+    period = PERIOD
 
     def __init__(self, simulator: Simulator, envelope: Envelope) -> None:
+        super().__init__()
         self.simulator = simulator
         self.reflex = DroneReflex(envelope)
-        self.observers: list[Observer] = []
         self._mounts = {
             name: (from_rpy(*each.mount.rpy), each.mount.xyz)
             for name, each in envelope.obstacles.sensors.items()
         }
-        self._reading = simulator.step(np.zeros(3), 0.0)
+        self.reading = simulator.step(np.zeros(3), 0.0)
         self.step(None)
 
-    def step(self, command: Command | None) -> None:
-        reading = self._reading
+    def _decide(self, command: Command | None) -> ReflexReport:
+        reading = self.reading
         if reading.scans:
             self._pass_on_scans(reading)
         self.reflex.set_health(
@@ -45,7 +39,7 @@ class Flight:
         decision = self.reflex.step(
             reading.t, reading.position, reading.velocity, velocity, yaw_rate
         )
-        self.report = ReflexReport(
+        return ReflexReport(
             reading.t,
             decision.mode,
             decision.causes,
@@ -58,19 +52,10 @@ class Flight:
             decision.yaw_rate,
             self.reflex.latched,
         )
-        for observe in self.observers:
-            observe(reading, command, self.report)
-        self._reading = self.simulator.step(self.report.sent, decision.yaw_rate)
-        self.state = self._reading.state
 
-    def execute(self, executor: Executor) -> None:
-        while not executor.finished:
-            self.step(executor.step(self.state, self.report))
-        self.step(STOP)
-
-    def idle(self, seconds: float) -> None:
-        for _ in range(round(seconds / PERIOD)):
-            self.step(None)
+    def _advance(self) -> None:
+        self.reading = self.simulator.step(self.report.sent, self.report.yaw_rate)
+        self.state = self.reading.state
 
     def _pass_on_scans(self, reading: Reading) -> None:
         pose = np.eye(4)
