@@ -12,7 +12,14 @@ from clc_ros.core.world import Shape, World
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.airframe import GRAVITY, Airframe
 from clc_ros.sim.gazebo_server import GazeboServer, message_type
-from clc_ros.sim.simulator import COLUMNS, PERIOD, ContactCounter, Reading, steps_per_scan
+from clc_ros.sim.simulator import (
+    COLUMNS,
+    PERIOD,
+    ContactCounter,
+    Reading,
+    is_gentle_touchdown,
+    steps_per_scan,
+)
 from clc_ros.sim.world_file import DRONE_PHYSICS_STEP, drone_world
 
 Twist, Entity, EntityWrench = map(message_type, ("Twist", "Entity", "EntityWrench"))
@@ -81,7 +88,9 @@ class Gazebo:
                 names = contact.collision1.name, contact.collision2.name
                 ground = any(name.startswith("ground::") for name in names)
                 self._trim *= not ground
-                self.contacts.touch(before.t, ground, before.velocity, before.world_from_body[2, 2])
+                upright = before.world_from_body[2, 2]
+                if not (ground and is_gentle_touchdown(before.velocity, upright)):
+                    self.contacts.touch(before.t)
         due = self._steps % self._steps_per_scan == 0
         scans = {name: self._scan(name) for name in self._scans if due}
         self._reading = self._read(odometry, scans if self.sensor_on else {})

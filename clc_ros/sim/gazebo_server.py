@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from clc_ros.core.errors import UnavailableError
-from clc_ros.core.world import Box, Shape
-from clc_ros.sim.simulator import only_moved, render
+from clc_ros.core.world import Shape
+from clc_ros.sim.simulator import attitude_of, only_moved, render
 
 try:
     from gz import sim, transport
@@ -140,9 +140,9 @@ class GazeboServer:
         del self._server, self._fixture
 
     def _move(self, model: str, shape: Shape) -> None:
-        pose, yaw = Pose(name=model), shape.yaw if isinstance(shape, Box) else 0.0
+        pose = Pose(name=model)
         pose.position.x, pose.position.y, pose.position.z = shape.center
-        pose.orientation.w, pose.orientation.z = math.cos(yaw / 2), math.sin(yaw / 2)
+        pose.orientation.w, _, _, pose.orientation.z = attitude_of(shape)
         self._request("set_pose", pose)
 
     def _request(self, service: str, message: Any) -> None:

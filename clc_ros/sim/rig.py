@@ -1,7 +1,7 @@
-"""Either robot in the sandbox, behind its reflex."""
+"""Either simulated robot, behind its reflex and with its named actions."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -29,6 +29,13 @@ class Rig:
     effects: Effects
 
     @classmethod
+    def around(cls, simulator: Any, envelope: AnyEnvelope, profile: Profile) -> Self:
+        """A simulator of the envelope's kind of robot, in either engine."""
+        if isinstance(envelope, ArmEnvelope):
+            return cls(Cell(simulator, envelope), Effects(profile.actions, simulator))
+        return cls(Flight(simulator, envelope), Effects(profile.actions))
+
+    @classmethod
     def in_sandbox(
         cls,
         envelope: AnyEnvelope,
@@ -42,9 +49,9 @@ class Rig:
         if isinstance(envelope, ArmEnvelope):
             arm = ArmSandbox(envelope, world, None if start is None else np.array(start), seed)
             arm.set_conditions(conditions or {})
-            return cls(Cell(arm, envelope), Effects(profile.actions, arm))
+            return cls.around(arm, envelope, profile)
         drone = Sandbox(envelope, world, as_point(start or spawn_point(world)), seed, conditions)
-        return cls(Flight(drone, envelope), Effects(profile.actions))
+        return cls.around(drone, envelope, profile)
 
     @property
     def contacts(self) -> int:

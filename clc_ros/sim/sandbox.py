@@ -9,7 +9,7 @@ import numpy as np
 from clc_ros.core.conditions import Conditions
 from clc_ros.core.rotations import rotation
 from clc_ros.core.schema import Array, Point
-from clc_ros.core.world import Box, Shape, World
+from clc_ros.core.world import Shape, World
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.airframe import GRAVITY, Airframe
 from clc_ros.sim.autopilot import Autopilot
@@ -20,9 +20,12 @@ from clc_ros.sim.simulator import (
     PERIOD,
     ContactCounter,
     Reading,
+    attitude_of,
+    is_gentle_touchdown,
     only_moved,
     render,
     steps_per_scan,
+    turned,
 )
 
 _PHYSICS_STEP = 0.005
@@ -67,7 +70,7 @@ class Sandbox:
         self._grounded = False
         self._build()
         self._data.qpos[:3] = (*start[:2], max(start[2], world.ground + self._airframe.half_height))
-        self._data.qpos[3:] = _turned(yaw)
+        self._data.qpos[3:] = turned(yaw)
         self._data.act[:] = self._mass * GRAVITY / 4
         mujoco.mj_forward(self._model, self._data)
 
@@ -111,7 +114,7 @@ class Sandbox:
     def _place_unmapped(self) -> None:
         for index, each in enumerate(self._unmapped.values()):
             self._data.mocap_pos[index] = each.center
-            self._data.mocap_quat[index] = _turned(each.yaw if isinstance(each, Box) else 0.0)
+            self._data.mocap_quat[index] = attitude_of(each)
         mujoco.mj_forward(self._model, self._data)
 
     def close(self) -> None:
@@ -165,14 +168,11 @@ class Sandbox:
             for pair in data.contact.geom.tolist() if data.ncon else ():
                 ground = self._ground in pair
                 self._grounded |= ground
-                self.contacts.touch(self._steps * PERIOD, ground, np.array(motion[:3]), attitude[8])
+                if not (ground and is_gentle_touchdown(motion[:3], attitude[8])):
+                    self.contacts.touch(self._steps * PERIOD)
 
     def _scans(self, world_from_body: Array) -> dict[str, Array]:
         return {
             name: scanner.scan(self._model, self._data, world_from_body, self._rng, _RANGE_NOISE)
             for name, scanner in self._scanners.items()
         }
-
-
-def _turned(yaw: float) -> tuple[float, ...]:
-    return math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)

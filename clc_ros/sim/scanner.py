@@ -30,14 +30,20 @@ class Scanner:
         self._count += 1
         origin = data.qpos[:3] + world_from_body @ sensor.mount.xyz
         in_world = rays @ (world_from_body @ self._body_from_sensor).T
-        geoms, ranges = np.empty(len(rays), np.int32), np.empty(len(rays))
-        mujoco.mj_multiRay(
-            *(model, data, origin, in_world.ravel(), None, True, model.body("drone").id),
-            *(geoms, ranges, None, len(rays), mujoco.mjMAXVAL),
-        )
+        ranges = cast(model, data, origin, in_world, model.body("drone").id)
         hit = (ranges >= sensor.min_range) & (ranges <= sensor.range)
         hits: Array = rays[hit] * (ranges[hit] + noise * rng.standard_normal(hit.sum()))[:, None]
         return hits
+
+
+def cast(model: Any, data: Any, origin: Array, rays: Array, through_body: int = -1) -> Array:
+    """(N,) metres along (N, 3) unit rays in the world; negative for one that meets nothing."""
+    geoms, ranges = np.empty(len(rays), np.int32), np.empty(len(rays))
+    mujoco.mj_multiRay(
+        *(model, data, origin, rays.ravel(), None, True, through_body),
+        *(geoms, ranges, None, len(rays), mujoco.mjMAXVAL),
+    )
+    return ranges
 
 
 def _rays(count: int, horizontal: float, vertical: float, shift: float) -> Array:

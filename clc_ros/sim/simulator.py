@@ -1,6 +1,7 @@
 """What the sandbox and Gazebo have in common."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -11,7 +12,7 @@ from clc_ros.core import paths
 from clc_ros.core.robot import State
 from clc_ros.core.rotations import yaw_of
 from clc_ros.core.schema import Array
-from clc_ros.core.world import Shape
+from clc_ros.core.world import Box, Shape
 from clc_ros.reflex.envelope import Envelope
 
 PERIOD = 0.02  # s in one step
@@ -70,7 +71,7 @@ def steps_per_scan(envelope: Envelope) -> int:
 
 
 class ContactCounter:
-    """Counts unintended contacts, from the physics engine's own. A gentle touchdown is intended."""
+    """Counts the unintended ones among the physics engine's contacts."""
 
     _APART = 0.5  # s without touching before a contact counts anew
 
@@ -78,13 +79,24 @@ class ContactCounter:
         self.count = 0
         self._last = -math.inf
 
-    def touch(self, t: float, ground: bool, velocity_before: Array, upright: float) -> None:
-        """`upright` is the cosine of the tilt."""
-        sideways, vertical = math.hypot(*velocity_before[:2]), abs(velocity_before[2])
-        if ground and sideways < 0.5 and vertical < 1.2 and upright > 0.9:
-            return
+    def touch(self, t: float) -> None:
         self.count += t - self._last > self._APART
         self._last = t
+
+
+def is_gentle_touchdown(velocity_before: Sequence[float] | Array, upright: float) -> bool:
+    """The only contact that a drone intends. `upright` is the cosine of the tilt."""
+    x, y, z = velocity_before
+    return bool(math.hypot(x, y) < 0.5 and abs(z) < 1.2 and upright > 0.9)
+
+
+def turned(yaw: float) -> tuple[float, float, float, float]:
+    """The quaternion w, x, y, z."""
+    return math.cos(yaw / 2), 0.0, 0.0, math.sin(yaw / 2)
+
+
+def attitude_of(shape: Shape) -> tuple[float, float, float, float]:
+    return turned(shape.yaw if isinstance(shape, Box) else 0.0)
 
 
 def only_moved(old: Shape, new: Shape) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from clc_ros.core.rotations import from_rpy
 from clc_ros.core.schema import Array
 from clc_ros.importers.bag import Cloud, Odometry
 from clc_ros.importers.reflex_log import ReflexLog
@@ -63,7 +64,7 @@ def place(
     if not (cloud.frame and cloud.frame == odometry.body_frame):
         if sensor.optical and sensor.type == "cloud":
             hits = hits[:, [2, 0, 1]] * [1, -1, -1]
-        hits = Rotation.from_euler("xyz", sensor.mount.rpy).apply(hits) + sensor.mount.xyz
+        hits = hits @ from_rpy(*sensor.mount.rpy).T + sensor.mount.xyz
     position, world_from_body = pose
     return np.asarray(world_from_body.apply(hits) + position)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clc_ros.core.rotations import from_rpy
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Box, Cylinder, Shape
 from clc_ros.reflex.arm import balls, hulls
@@ -54,8 +55,6 @@ class Frame:
 
 def transform(xyz: tuple[float, ...], rpy: tuple[float, ...]) -> Array:
     """(4, 4) from an origin and a roll, pitch and yaw, as a URDF gives them."""
-    from scipy.spatial.transform import Rotation
-
     result = np.eye(4)
-    result[:3, :3], result[:3, 3] = Rotation.from_euler("xyz", rpy).as_matrix(), xyz
+    result[:3, :3], result[:3, 3] = from_rpy(*rpy), xyz
     return result

@@ -23,7 +23,6 @@ class ArmReflex(native.ArmReflex):
 
     def __init__(self, envelope: ArmEnvelope) -> None:
         self._machine, self._tool = envelope.machine, ToolState()
-        self._phase = self._tool.phase
         super().__init__(self._machine.native, native_setup(self._machine, self._tool))
 
     @classmethod
@@ -38,13 +37,13 @@ class ArmReflex(native.ArmReflex):
     @property
     def phase(self) -> str:
         """The name of the tool state in force."""
-        return self._phase
+        return self._tool.phase
 
     def set_tool(self, state: ToolState) -> None:
         """Takes the whole state, or raises InputError and keeps the old one."""
         if state != self._tool:
             self._exchange(native_setup(self._machine, state))
-            self._tool, self._phase = state, state.phase
+            self._tool = state
 
     def attach(self, name: str, shape: Shape | Mapping[str, Any]) -> None:
         """Guards an object as part of the arm. Its shape is in the tool's frame."""

@@ -220,4 +220,4 @@ class SettingError(ValueError):
 
     def __init__(self, key: str, cause: str) -> None:
         super().__init__(f"{key}: {cause}")
-        self.key, self.cause = key, cause
+        self.key = key

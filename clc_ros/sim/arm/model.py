@@ -4,15 +4,16 @@ Each listed joint carries one body. Other joints stay at zero, and their links j
 """
 
 import itertools
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from clc_ros.core.errors import InputError
+from clc_ros.core.rotations import from_rpy, rotation
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Box, Cylinder, Shape
 from clc_ros.reflex.arm import ArmEnvelope, files, hulls
@@ -51,6 +52,15 @@ class Body:
     axis: tuple[float, ...] = (0.0, 0.0, 1.0)
     limits: tuple[float, float] | None = None
     solids: list[Solid] = field(default_factory=list)
+
+    def pose_at(self, q: float) -> Array:
+        """`pose`, with its joint at this position."""
+        motion, axis = np.eye(4), np.array(self.axis) / math.hypot(*self.axis)
+        if self.prismatic:
+            motion[:3, 3] = q * axis
+        else:
+            motion[:3, :3] = rotation(np.append(math.cos(q / 2), math.sin(q / 2) * axis))
+        return self.pose @ motion
 
 
 class ArmModel:
@@ -156,7 +166,7 @@ def xyz_rpy(pose: Array) -> list[float]:
     """Exact at a pitch of 90° too, where SciPy warns."""
     r = pose[:3, :3]
     yaw = np.arctan2(r[1, 0], r[0, 0]) if np.hypot(r[0, 0], r[1, 0]) > 1e-9 else 0.0
-    rest = Rotation.from_euler("z", -yaw).as_matrix() @ r
+    rest = from_rpy(0.0, 0.0, -yaw) @ r
     angles = np.arctan2(-rest[1, 2], rest[1, 1]), np.arctan2(-rest[2, 0], rest[0, 0]), yaw
     return [float(each) for each in (*pose[:3, 3], *angles)]
 

@@ -7,12 +7,13 @@ import mujoco
 import numpy as np
 
 from clc_ros.core.schema import Array
-from clc_ros.core.world import Box, Shape, World
+from clc_ros.core.world import Shape, World
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.sim.arm import simulator
 from clc_ros.sim.arm.model import Solid, xyz_rpy
 from clc_ros.sim.arm.simulator import PERIOD, PHYSICS_STEP, ArmSimulator, kind_of
-from clc_ros.sim.simulator import only_moved, render
+from clc_ros.sim.scanner import cast
+from clc_ros.sim.simulator import attitude_of, only_moved, render
 
 _RANGE_NOISE = 0.001  # m
 
@@ -63,11 +64,7 @@ class ArmSandbox(ArmSimulator):
         rays = np.stack(np.broadcast_arrays(1.0, across[:, None], up), axis=-1).reshape(-1, 3)
         rays = (rays / np.linalg.norm(rays, axis=1, keepdims=True)) @ self.camera[:3, :3].T
         origin = self.camera[:3, 3].copy()
-        geoms, ranges = np.empty(len(rays), np.int32), np.empty(len(rays))
-        mujoco.mj_multiRay(
-            *(self._model, self._data, origin, rays.ravel(), None, True, -1),
-            *(geoms, ranges, None, len(rays), mujoco.mjMAXVAL),
-        )
+        ranges = cast(self._model, self._data, origin, rays)
         noisy = ranges + _RANGE_NOISE * self._rng.standard_normal(len(rays))
         cloud: Array = (origin + rays * noisy[:, None])[ranges > 0]
         return cloud
@@ -108,9 +105,8 @@ class ArmSandbox(ArmSimulator):
 
     def _move(self, name: str, shape: Shape) -> None:
         (index,) = self._model.body(f"unmapped_{name}").mocapid
-        half = shape.yaw / 2 if isinstance(shape, Box) else 0.0
         self._data.mocap_pos[index] = shape.center
-        self._data.mocap_quat[index] = math.cos(half), 0.0, 0.0, math.sin(half)
+        self._data.mocap_quat[index] = attitude_of(shape)
 
     def _build(self) -> None:
         text = render(

@@ -66,7 +66,7 @@ class ArmSimulator(ABC):
         self, envelope: ArmEnvelope, world: World, start: Array | None, seed: int, rays: int
     ) -> None:
         self.sensor_on = True
-        self._rays, self._steps_per_scan = rays, scan_steps(envelope)
+        self._rays, self._steps_per_scan = rays, steps_per_scan(envelope)
         self.contacts = ContactCounter()
         self.model, self.world = ArmModel(envelope), world
         self.true_joints = start_pose(envelope, world) if start is None else np.array(start)
@@ -104,7 +104,7 @@ class ArmSimulator(ABC):
         if touching:
             gentle = math.dist(before, self.true_tool_point) < self._gentle * PERIOD
             if not all(self._intended(set(pair), gentle) for pair in touching):
-                self.contacts.touch(t, False, np.zeros(3), 1.0)
+                self.contacts.touch(t)
 
         due = self.camera is not None and self._steps % self._steps_per_scan == 0
         cloud = self._scan() if due else None
@@ -159,9 +159,7 @@ class ArmSimulator(ABC):
         self._people[name] = np.array(
             [(at[0], at[1], ground + (i + 0.5) * height, radius) for i in range(_PERSON_SPHERES)]
         )
-        centre = as_point((at[0], at[1], ground + PERSON_HEIGHT / 2))
-        body = Cylinder(type="cylinder", center=centre, radius=PERSON_RADIUS, height=PERSON_HEIGHT)
-        return self.set_obstacle(name, body)
+        return self.set_obstacle(name, person_at(at[0], at[1], ground))
 
     def _work_gripper(self) -> None:
         if self._held and not self._suction:
@@ -213,13 +211,18 @@ class ArmSimulator(ABC):
     def _let_go(self, name: str) -> None: ...
 
 
+def person_at(x: float, y: float, ground: float) -> Cylinder:
+    centre = as_point((x, y, ground + PERSON_HEIGHT / 2))
+    return Cylinder(type="cylinder", center=centre, radius=PERSON_RADIUS, height=PERSON_HEIGHT)
+
+
 def kind_of(name: str) -> int | str:
     """From the name of a body or model in an engine."""
     kind, _, rest = name.partition("_")
     return int(rest) if kind == "body" else kind if kind in ("part", HELD, "unmapped") else "fixed"
 
 
-def scan_steps(envelope: ArmEnvelope) -> int:
+def steps_per_scan(envelope: ArmEnvelope) -> int:
     """The camera looks at least twice within its timeout."""
     return max(1, int(min(STEPS_PER_SCAN, (envelope.obstacles.timeout or math.inf) / 2 / PERIOD)))
 

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from clc_ros.core.schema import Array
 from clc_ros.core.world import World
 from clc_ros.reflex.arm import hulls
 from clc_ros.sim.arm import simulator
-from clc_ros.sim.arm.model import ArmModel, Body, xyz_rpy
+from clc_ros.sim.arm.model import ArmModel, xyz_rpy
 from clc_ros.sim.simulator import render
 from clc_ros.sim.world_file import world_file
 
@@ -34,7 +33,7 @@ def arm_world(
     robot = render(
         "arm.sdf.j2",
         model=model,
-        poses=[_moved(body, q) for body, q in zip(model.bodies, [0.0, *in_chain], strict=True)],
+        poses=[body.pose_at(q) for body, q in zip(model.bodies, [0.0, *in_chain], strict=True)],
         start=in_chain.tolist(),
         meshes=meshes,
         camera=camera,
@@ -44,15 +43,6 @@ def arm_world(
         xyz_rpy=xyz_rpy,
     )
     return world_file(world, robot, simulator.PHYSICS_STEP, rendering=camera is not None)
-
-
-def _moved(body: Body, q: float) -> Array:
-    motion, along = np.eye(4), q * np.array(body.axis) / np.linalg.norm(body.axis)
-    if body.prismatic:
-        motion[:3, 3] = along
-    else:
-        motion[:3, :3] = Rotation.from_rotvec(along).as_matrix()
-    return body.pose @ motion
 
 
 def _write_mesh(path: Path, vertices: Array) -> Path:

@@ -1,17 +1,15 @@
 """An arm under test: its simulator, the faults between that and the reflex, and the truth."""
 
-import hashlib
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
 from clc_ros.core.schema import Array
-from clc_ros.core.world import Cylinder, Shape, World
+from clc_ros.core.world import Shape, World
 from clc_ros.reflex import ArmReflex
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.sim.arm import simulator as simulation
@@ -47,15 +45,7 @@ class ArmSubject:
         return ArmTruth(self.built_from)
 
     def identity(self) -> str:
-        """With what the envelopes' files hold: the URDF, the SRDF and the meshes."""
-        files = hashlib.sha256()
-        for each in (self.envelope, self.built_from):
-            files.update(each.model_dump_json().encode())
-            for name in filter(None, (each.arm.urdf, each.arm.srdf)):
-                files.update(Path(name).read_bytes())
-            for part in each.machine.parts:
-                files.update(part.hull.vertices.tobytes())
-        return f"{files.hexdigest()} {self.engine} {self.bypass}"
+        return f"{self.envelope.digest()} {self.built_from.digest()} {self.engine} {self.bypass}"
 
     def describe(self) -> list[str]:
         return self.envelope.describe()
@@ -160,7 +150,7 @@ class ArmRig(Rig):
     def place(self, name: str, shape: Shape | None, person: bool) -> None:
         if person:
             self._simulator.set_person(name, np.array(shape.center[:2]) if shape else None)
-            shape = shape and _standing(*shape.center[:2], self._run.world.ground)
+            shape = shape and simulation.person_at(*shape.center[:2], self._run.world.ground)
         else:
             self._simulator.set_obstacle(name, shape)
         things = self._people if person else self._shapes
@@ -174,10 +164,3 @@ class ArmRig(Rig):
 
     def _along(self, joints: Array) -> float:
         return float(joints @ self._run.way / (self._run.way @ self._run.way))
-
-
-def _standing(x: float, y: float, ground: float) -> Cylinder:
-    radius, height = simulation.PERSON_RADIUS, simulation.PERSON_HEIGHT
-    return Cylinder(
-        type="cylinder", center=(x, y, ground + height / 2), radius=radius, height=height
-    )

@@ -13,7 +13,7 @@ from clc_ros.core.schema import Array, as_point
 from clc_ros.core.world import Box, Sphere, World
 from clc_ros.planning.arm.scene import Scene
 from clc_ros.reflex.arm import ArmEnvelope
-from clc_ros.sim.arm.simulator import PERIOD, scan_steps
+from clc_ros.sim.arm.simulator import PERIOD, steps_per_scan
 from clc_ros.tuning.validation.arm_truth import ArmTruth
 from clc_ros.tuning.validation.rig import Frame, UnstagedError, watchdog_timeout
 
@@ -57,7 +57,7 @@ def scales(envelope: ArmEnvelope, truth: ArmTruth, run: Run) -> dict[str, float]
         "stop": latency + slowing / 2,
         "stop_time": latency + slowing,
         "rest": 0.01,
-        "scan_period": scan_steps(envelope) * PERIOD,
+        "scan_period": steps_per_scan(envelope) * PERIOD,
         "watchdog": watchdog_timeout(envelope.rate),
         "patience": 10 + 10 * slowing,
     }

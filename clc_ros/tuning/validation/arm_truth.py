@@ -1,14 +1,12 @@
 """Distances of a simulated arm, by coal, from the model that the physics engine was given."""
 
 import itertools
-import math
 from collections.abc import Iterable
 from typing import Any
 
 import coal
 import numpy as np
 
-from clc_ros.core.rotations import rotation
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Shape
 from clc_ros.reflex.arm import ArmEnvelope
@@ -48,14 +46,7 @@ class ArmTruth:
         model = self.model
         frames = [model.bodies[0].pose]
         for body, value in zip(model.bodies[1:], q[np.argsort(model.order)], strict=True):
-            motion, axis = np.eye(4), np.array(body.axis) / math.hypot(*body.axis)
-            if body.prismatic:
-                motion[:3, 3] = value * axis
-            else:
-                motion[:3, :3] = rotation(
-                    np.append(math.cos(value / 2), math.sin(value / 2) * axis)
-                )
-            frames.append(frames[-1] @ body.pose @ motion)
+            frames.append(frames[-1] @ body.pose_at(value))
         self._poses = np.array(frames)[self._bodies] @ self._local
         self._centres = np.einsum("nij,nj->ni", self._poses, self._middles)[:, :3]
         tool: Array = (frames[model.tool_body] @ np.append(model.tool_point, 1.0))[:3]

@@ -18,10 +18,9 @@ from clc_ros.core.task import Task
 from clc_ros.core.workers import Workers, result_of
 from clc_ros.core.world import World
 from clc_ros.reflex.arm import ArmEnvelope
-from clc_ros.sim.arm.cell import Cell
-from clc_ros.sim.effects import Effects
-from clc_ros.sim.flight import Flight
+from clc_ros.sim.arm.simulator import ArmSimulator
 from clc_ros.sim.rig import Rig
+from clc_ros.sim.simulator import Simulator
 from clc_ros.sim.trial import Testbed
 from clc_ros.skills import cases, drafting
 from clc_ros.skills.attempt import Attempt, attempt, planned
@@ -55,23 +54,22 @@ def in_gazebo(
 
 @dataclass(frozen=True)
 class _Gazebo(Testbed):
-    """It has no wind, and no payload for a drone."""
+    """It varies no conditions."""
 
     resources: ExitStack = field(default_factory=ExitStack)
 
     def rig(self, task: Task, conditions: Conditions, seed: int) -> Rig:
-        envelope, actions = self.envelope, self.profile.actions
-        if isinstance(envelope, ArmEnvelope):
+        simulator: ArmSimulator | Simulator
+        if isinstance(self.envelope, ArmEnvelope):
             from clc_ros.sim.arm.gazebo import ArmGazebo
 
-            arm = ArmGazebo(envelope, task.world, np.array(task.start), seed)
-            self.resources.callback(arm.close)
-            return Rig(Cell(arm, envelope), Effects(actions, arm))
-        from clc_ros.sim.gazebo import Gazebo
+            simulator = ArmGazebo(self.envelope, task.world, np.array(task.start), seed)
+        else:
+            from clc_ros.sim.gazebo import Gazebo
 
-        drone = Gazebo(envelope, task.world, as_point(task.start))
-        self.resources.callback(drone.close)
-        return Rig(Flight(drone, envelope), Effects(actions))
+            simulator = Gazebo(self.envelope, task.world, as_point(task.start))
+        self.resources.callback(simulator.close)
+        return Rig.around(simulator, self.envelope, self.profile)
 
 
 def _run(card: Card, testbed: Testbed, job: tuple[int, Task]) -> Probe:
