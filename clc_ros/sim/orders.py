@@ -8,7 +8,8 @@ from clc_ros.core.errors import InputError, choices
 from clc_ros.core.task_type import Argument, TaskType, load_task_types
 from clc_ros.core.world import World
 from clc_ros.sim import expression
-from clc_ros.sim.scenario import FormulaText, Order, Scenario
+from clc_ros.sim.scenario import Scenario
+from clc_ros.sim.script import FormulaText, Order
 
 _NEEDED = {"number": (1, "one number"), "point": (3, "a point: [x, y, z]")}
 

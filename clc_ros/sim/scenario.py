@@ -2,158 +2,21 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
-
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
+from typing import Any, Self
 
 from clc_ros.core import paths, yaml_file
-from clc_ros.core.card import Latency
 from clc_ros.core.errors import InputError, choices
-from clc_ros.core.schema import Model, Name
 from clc_ros.core.task_type import TaskType
 from clc_ros.core.world import World
-from clc_ros.core.yaml_file import Document, Key
+from clc_ros.core.yaml_file import Document
 from clc_ros.sim import expression
+from clc_ros.sim.script import Script, formulas_in, names_in
 
 SHIPPED = paths.SHARE / "sim" / "scenarios"
-
-
-class FormulaText(str):
-    condition = False
-
-
-class ConditionText(FormulaText):
-    condition = True
-
-
-def _written(kind: type[FormulaText]) -> Any:
-    def checked(text: str) -> str:
-        expression.names(text, kind.condition)
-        return kind(text)
-
-    return AfterValidator(checked)
-
-
-def _as_text(value: Any) -> Any:
-    return str(value) if type(value) in (int, float) else value
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-Formula = Annotated[str, BeforeValidator(_as_text), _written(FormulaText)]
-Condition = Annotated[str, _written(ConditionText)]
-Conditions = Annotated[tuple[Condition, ...], BeforeValidator(_as_list)]
-Vector = tuple[Formula, Formula, Formula]
-Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
-
-
-class Box(Model):
-    type: Literal["box"]
-    center: Vector
-    size: Vector
-    yaw: Formula = FormulaText("0")
-
-
-class Cylinder(Model):
-    type: Literal["cylinder"]
-    center: Vector
-    radius: Formula
-    height: Formula
-
-
-class Sphere(Model):
-    type: Literal["sphere"]
-    center: Vector
-    radius: Formula
-
-
-Outline = Annotated[Box | Cylinder | Sphere, Field(discriminator="type")]
-
-
-class Spot(Model):
-    position: Vector
-    radius: Formula = FormulaText("0")
-
-
-class Site(Model):
-    """A world whose numbers are formulas."""
-
-    name: Name = ""  # By default the scenario's.
-    shapes: dict[Name, Outline] = {}
-    places: dict[Name, Spot] = {}
-    parts: dict[Name, Outline] = {}
-
-
-class Order(Model):
-    """A task for the stack. Its type says which arguments are formulas, and which are places."""
-
-    type: Name
-    arguments: dict[
-        Name,
-        Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(_as_list)],
-    ] = {}
-    latency: Latency = "L0"
-
-
-class Step(Model):
-    """Waits for `when`, checks, and then acts. What it sets lasts until another step changes it."""
-
-    when: Conditions = ()
-    let: dict[Variable, Formula] = {}
-    proves: Conditions = ()  # Or else the run was no real test.
-    expects: Conditions = ()  # Or else it has failed.
-
-    task: Order | None = None
-    command: Annotated[tuple[Formula, ...], BeforeValidator(_as_list)] | None = None
-    shapes: dict[Name, Outline | None] = {}
-    people: dict[Name, tuple[Formula, Formula] | None] = {}  # Where they stand.
-    moves: dict[Name, Vector] = {}
-    push: Vector | None = None
-    sensors: bool | None = None
-    joint_states: bool | None = None
-    odometry_offset: Vector | None = None
-    battery: Formula | None = None
-    emergency_stop: Literal[True] | None = None
-    kill: Literal["commander", "reflex"] | None = None
-
-    @property
-    def effects(self) -> list[str]:
-        given = (name for name in type(self).model_fields if getattr(self, name) not in (None, {}))
-        return [name for name in given if name not in ("when", "let", "proves", "expects")]
-
-
-class Script(Model):
-    robot: Literal["drone", "arm"]
-    description: str
-    tags: Annotated[tuple[Name, ...], BeforeValidator(_as_list)] = ()
-    stage: Name = "open"
-    fine_sensors: bool = False
-    needs: Conditions = ()  # Of the envelope, or else the scenario does not apply.
-    draw: dict[Variable, tuple[Formula, Formula]] = {}
-    let: dict[Variable, Formula] = {}
-    always: Conditions = ()
-    steps: tuple[Step, ...] = Field(min_length=2, max_length=100)
-
-    # These are for a scenario that gives tasks. A file is relative to the scenario's own.
-    tasks: str | None = None
-    world: Site | None = None
-    world_file: str | None = None
-    start: tuple[Formula, ...] | None = None
-    conditions: dict[Literal["payload", "wind", "noise", "delay", "battery"], Formula] = {}
-
-    @property
-    def orders(self) -> list[Order]:
-        return [step.task for step in self.steps if step.task]
-
-    @property
-    def over_dds(self) -> bool:
-        return any(step.kill for step in self.steps)
 
 
 @dataclass(frozen=True)
@@ -178,8 +41,8 @@ class Scenario:
             script = script.model_copy(update={"world": site})
         placed: set[str] = set()
         for index, step in enumerate(script.steps):
-            for name, outline in (step.shapes | step.people).items():
-                (placed.add if outline else placed.discard)(name)
+            for name, shape in (step.shapes | step.people).items():
+                (placed.add if shape else placed.discard)(name)
             for name in step.moves.keys() - placed:
                 cause = f"nothing of that name is there; {choices(name, placed)}"
                 raise document.error(("steps", index, "moves", name), cause)
@@ -205,22 +68,22 @@ class Scenario:
     @property
     def uses(self) -> set[str]:
         """Every name in its formulas."""
-        return _names_in(self.script)
+        return names_in(self.script)
 
     @property
     def has_one_map(self) -> bool:
         """Whether its world is the same for every seed, as a skill needs."""
         drawn = set(self.script.draw)
         for name, formula in self.script.let.items():
-            drawn |= {name} if drawn & _names_in(formula) else set()
-        return not drawn & _names_in(self.script.world)
+            drawn |= {name} if drawn & names_in(formula) else set()
+        return not drawn & names_in(self.script.world)
 
     def check_names(self, scales: Collection[str], measures: Collection[str]) -> None:
         """Raises InputError for a name that is unknown where it is used, or is already taken."""
         known = set(scales)
 
         def use(value: Any, *key: str | int) -> None:
-            for place, text in _formulas(value, key):
+            for place, text in formulas_in(value, key):
                 for name in set(expression.names(text, text.condition)) - known:
                     raise self.document.error(place, f"{name} is unknown; {choices(name, known)}")
 
@@ -278,11 +141,6 @@ def _check_kind(script: Script, document: Document) -> None:
         raise document.error(("steps",), "the last has no `expects`, to judge the task by")
 
 
-def _names_in(value: Any) -> set[str]:
-    found = (expression.names(text, text.condition) for _, text in _formulas(value, ()))
-    return set().union(*found)
-
-
 def _own(word: str, robot: str, shipped: list[Scenario]) -> list[Scenario]:
     path = Path(word).expanduser()
     if not (path.exists() or path.suffix or "/" in word):
@@ -297,11 +155,3 @@ def _own(word: str, robot: str, shipped: list[Scenario]) -> list[Scenario]:
 def _in_folder(folder: Path) -> list[Scenario]:
     files = (each for each in folder.rglob("[!.]*") if each.suffix.lower() in (".yaml", ".yml"))
     return [Scenario.from_yaml(each) for each in sorted(files)]
-
-
-def _formulas(value: Any, key: Key) -> Iterator[tuple[Key, FormulaText]]:
-    if isinstance(value, FormulaText):
-        yield key, value
-    elif isinstance(value, Model | dict | tuple):
-        for part, inner in enumerate(value) if isinstance(value, tuple) else dict(value).items():
-            yield from _formulas(inner, (*key, part))

@@ -20,6 +20,14 @@ class Check(Model):
         left, right = (f"{x:.4g}" if isinstance(x, float) else x for x in (self.left, self.right))
         return f"{left} against {right}"
 
+    @property
+    def slack(self) -> float:
+        """By how much it holds. Below zero it does not."""
+        if isinstance(self.left, str) or isinstance(self.right, str):
+            return 1.0 if self.holds else -1.0
+        gap = abs(self.left - self.right)
+        return gap if self.holds else -1.0 - gap
+
     def __str__(self) -> str:
         return f"{self.condition}: {self.sides} at {self.t:.2f} s"
 

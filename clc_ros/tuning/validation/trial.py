@@ -1,20 +1,22 @@
 """Plays one scenario on one rig, and judges it."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Collection, Mapping
+from contextlib import closing, nullcontext
 from typing import Any
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from clc_ros.core.errors import choices
-from clc_ros.core.schema import Array, Model, as_point
+from clc_ros.core.schema import Array, as_point
 from clc_ros.core.world import Shape
 from clc_ros.sim import expression
-from clc_ros.sim.scenario import FormulaText, Scenario, Step
+from clc_ros.sim.scenario import Scenario
+from clc_ros.sim.script import Step
 from clc_ros.tuning.validation.outcome import Check, Outcome, Verdict
 from clc_ros.tuning.validation.rig import Nodes, Rig, Stage, Subject, UnstagedError
+from clc_ros.tuning.validation.scope import Scope
 
 NO_CONTACT = "contacts == 0"
 _VECTORS = ("push", "odometry_offset")
@@ -81,7 +83,7 @@ def _measure_names(of_rig: Collection[str]) -> list[str]:
 class _Trial:
     def __init__(self, scenario: Scenario, stage: Stage, seed: int) -> None:
         self._scenario, self._stage, self._seed = scenario, stage, seed
-        self._values: dict[str, Any] = dict(stage.scales)
+        self._scope = Scope(scenario.document, dict(stage.scales))
         self._rng = np.random.default_rng([seed, 1])
         self._drawn: dict[str, float] = {}
         self._checks: list[Check] = []
@@ -93,25 +95,25 @@ class _Trial:
         self._velocities: dict[str, Array] = {}
 
     def unmet_needs(self) -> list[str]:
-        with self._at("needs"):
+        with self._scope.at("needs"):
             needs = self._scenario.script.needs
-            return [each for each in needs if not expression.compare(each, self._values)[0]]
+            return [each for each in needs if not expression.compare(each, self._scope.values)[0]]
 
     def draw(self, ranges: Mapping[str, tuple[float, float]]) -> None:
         script = self._scenario.script
         for name, ends in script.draw.items():
             self._drawn[name] = share = self._rng.uniform(*ranges.get(name, (0.0, 1.0)))
-            with self._at("draw", name):
-                low, high = self._evaluate(ends)
-                self._values[name] = low + (high - low) * share
-        self._let(script.let, "let")
+            with self._scope.at("draw", name):
+                low, high = self._scope.evaluate(ends)
+                self._scope.values[name] = low + (high - low) * share
+        self._scope.let(script.let, "let")
 
     def start(self) -> Rig:
         script, setting = self._scenario.script, {}
         for key in ("world", "start", "conditions"):
-            with self._at(key):
-                setting[key] = self._evaluate(getattr(script, key))
-        with self._at() if script.orders else nullcontext():
+            with self._scope.at(key):
+                setting[key] = self._scope.evaluate(getattr(script, key))
+        with self._scope.at() if script.orders else nullcontext():
             return self._stage.start(setting)
 
     def run(self, rig: Rig) -> Outcome:
@@ -128,13 +130,13 @@ class _Trial:
 
     def _wait(self, rig: Rig, step: Step, index: int) -> bool:
         """False once the run cannot go on: it has touched something, or waited in vain."""
-        while not self._values["contacts"]:
-            with self._at("steps", index, "when"):
-                unmet = [c for c in (self._check("when", w) for w in step.when) if not c.holds]
-            if not unmet:
+        while not self._scope.values["contacts"]:
+            with self._scope.at("steps", index, "when"):
+                checks = [self._scope.check("when", each) for each in step.when]
+            if not (unmet := [each for each in checks if not each.holds]):
                 return True
             timed = any(each.condition.startswith("elapsed") for each in unmet)
-            if self._values["elapsed"] > (600.0 if timed else self._values["patience"]):
+            if self._scope.values["elapsed"] > (600.0 if timed else self._scope.values["patience"]):
                 self._checks += unmet
                 break
             for name, velocity in self._velocities.items():
@@ -146,15 +148,15 @@ class _Trial:
         return False
 
     def _take(self, rig: Rig, step: Step, index: int) -> None:
-        self._let(step.let, "steps", index, "let")
+        self._scope.let(step.let, "steps", index, "let")
         for kind, conditions in (("proves", step.proves), ("expects", step.expects)):
-            with self._at("steps", index, kind):
-                self._checks += [self._check(kind, each) for each in conditions]
+            with self._scope.at("steps", index, kind):
+                self._checks += [self._scope.check(kind, each) for each in conditions]
         for effect in step.effects:
-            with self._at("steps", index, effect):
-                self._act(rig, effect, self._evaluate(getattr(step, effect)))
+            with self._scope.at("steps", index, effect):
+                self._act(rig, effect, self._scope.evaluate(getattr(step, effect)))
         if step.effects:
-            self._events.append((round(self._values["t"], 3), ", ".join(step.effects)))
+            self._events.append((round(self._scope.values["t"], 3), ", ".join(step.effects)))
         self._since = len(self._samples) - 1
         self._samples[-1] = self._samples[-1] | {"travel": 0.0}
         self._samples[-1] |= rig.measure() if step.task else {}  # It is busy at once.
@@ -195,13 +197,14 @@ class _Trial:
         before = self._samples[self._since]
         sample["travel"] = math.dist(*([each[axis] for axis in "xyz"] for each in (sample, before)))
         self._update(sample, afresh=sample is before)
-        with self._at("always"):
+        with self._scope.at("always"):
             for condition in (NO_CONTACT, *self._scenario.script.always):
-                found = self._check("always", condition)
-                self._worst[condition] = min(self._worst.get(condition, found), found, key=_slack)
+                found = self._scope.check("always", condition)
+                if found.slack < self._worst.setdefault(condition, found).slack:
+                    self._worst[condition] = found
 
     def _update(self, sample: dict[str, float], afresh: bool) -> None:
-        values = self._values
+        values = self._scope.values
         values |= sample | {"elapsed": sample["t"] - self._samples[self._since]["t"]}
         for name, value in sample.items():
             for key, extreme in ((f"least_{name}", min), (f"most_{name}", max)):
@@ -231,46 +234,3 @@ class _Trial:
             causes=sorted(rig.causes),
             trace={name: [round(each[name], 4) for each in samples] for name in samples[0]},
         )
-
-    def _check(self, kind: Any, condition: str) -> Check:
-        holds, left, right = expression.compare(condition, self._values)
-        t = self._values["t"]
-        return Check(kind=kind, condition=condition, holds=holds, left=left, right=right, t=t)
-
-    def _let(self, variables: dict[str, str], *key: str | int) -> None:
-        for name, formula in variables.items():
-            with self._at(*key, name):
-                self._values[name] = self._evaluate(formula)
-
-    def _evaluate(self, value: Any) -> Any:
-        if isinstance(value, FormulaText):
-            return expression.number(value, self._values)
-        if isinstance(value, tuple):
-            return [self._evaluate(each) for each in value]
-        if isinstance(value, Model | dict):
-            return {name: self._evaluate(each) for name, each in dict(value).items()}
-        return value
-
-    @contextmanager
-    def _at(self, *key: str | int) -> Iterator[None]:
-        """What a formula comes to for this robot can be as wrong as any input."""
-        try:
-            yield
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = f"{_last_name(first['loc'])} comes to {first['input']}: {first['msg'].lower()}"
-            raise self._scenario.document.error(key, cause) from None
-        except ValueError as error:
-            raise self._scenario.document.error(key, str(error)) from None
-
-
-def _last_name(location: tuple[str | int, ...]) -> str:
-    return next(part for part in reversed(location) if isinstance(part, str))
-
-
-def _slack(check: Check) -> float:
-    """By how much a condition holds. Below zero it does not."""
-    if isinstance(check.left, str) or isinstance(check.right, str):
-        return 1.0 if check.holds else -1.0
-    gap = abs(check.left - check.right)
-    return gap if check.holds else -1.0 - gap
