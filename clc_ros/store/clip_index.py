@@ -32,7 +32,8 @@ _DAMAGE = (McapError, ValueError, struct.error, zstandard.ZstdError)
 
 
 def is_whole(folder: Path) -> bool:
-    return (folder / "metadata.yaml").is_file() and has_index(folder)
+    files = data_file(folder), folder / "metadata.yaml"
+    return all(each.is_file() for each in files) and has_index(folder)
 
 
 def has_index(folder: Path) -> bool:

@@ -5,10 +5,6 @@ import json
 import logging
 import re
 import shutil
-import sqlite3
-from pathlib import Path
-
-from mcap.exceptions import McapError
 
 from clc_ros.core.incident import Event
 from clc_ros.store import clip_index
@@ -21,23 +17,19 @@ TRIGGERS = "clc/triggers"  # The note in each clip from which its incident can b
 
 
 def recover(log: IncidentLog) -> None:
-    """What cannot be mended now, as on a full or read-only disk, is left for the next time."""
+    """What cannot be mended, as on a full disk or in a damaged file, is left for the next time."""
     query = "SELECT id, open FROM incidents WHERE bytes IS NOT NULL"
     listed = dict(log.database.execute(query).fetchall())
     names = (path.name for path in log.clips.glob("*"))
     found = {int(name) for name in names if re.fullmatch(r"\d{6}|[1-9]\d{6,17}", name, re.ASCII)}
     for id_ in sorted(found | set(listed)):
         try:
-            if listed.get(id_) != 0 or not _is_whole(log.folder(id_)):
+            if listed.get(id_) != 0 or not clip_index.is_whole(log.folder(id_)):
                 # A writer makes its folder and its lock within a transaction too.
                 with transaction(log.database):
                     _mend(log, id_)
-        except (OSError, sqlite3.OperationalError, McapError) as error:
+        except Exception as error:  # Damaged bytes lead to errors of any kind.
             logging.getLogger(__name__).warning("%s is not recovered: %s", log.folder(id_), error)
-
-
-def _is_whole(folder: Path) -> bool:
-    return data_file(folder).is_file() and clip_index.is_whole(folder)
 
 
 def _mend(log: IncidentLog, id_: int) -> None:

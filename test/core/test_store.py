@@ -3,6 +3,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
+from support.recording import incidents, record
 
 from clc_ros.core.episode import Track
 from clc_ros.core.errors import InputError
@@ -43,3 +44,18 @@ def test_what_is_no_store_is_refused_and_left_alone(tmp_path):
         with pytest.raises(InputError, match="cannot be"):
             Store(root)
     assert (tmp_path / "store.sqlite").read_text() == "my notes" * 100
+
+
+@pytest.mark.parametrize(
+    ("sound", "damaged"), [(b"ros2msg", b"ros2ms\xff"), (b'"cause"', b'"cauze"')]
+)
+def test_a_damaged_clip_keeps_neither_the_store_shut_nor_others_out(
+    tmp_path, caplog, sound, damaged
+):
+    first, second = record(tmp_path, {5: "high", 15: "low"})
+    (file,) = first.clip.glob("*.mcap")
+    file.write_bytes(file.read_bytes().replace(sound, damaged))
+    for path in tmp_path.glob("store.sqlite*"):
+        path.unlink()
+    assert [each.clip for each in incidents(tmp_path)] == [second.clip]
+    assert file.exists() and f"{first.clip} is not recovered" in caplog.text
