@@ -86,7 +86,7 @@ class Remedies:
         loop, scenario = failures[0].loop, shop.scenarios[cluster.scenario]
         episodes, card = {e.id for e in self._practice.episodes(loop)}, self._practice.skill(loop)
         used = {*card.provenance.fitted_on, *card.provenance.held_out} if card else set()
-        parent = self._parent(cluster.scenario)
+        parent, drawn = self._parent(cluster.scenario), any(each.drawn for each in failures)
         return steps.Facts(
             learnable=bool(loop) and scenario.has_one_map,
             episodes=len(episodes),
@@ -96,7 +96,7 @@ class Remedies:
             barred=self._practice.barred(loop),
             planned=any(each.planned for each in failures),
             effort=shop.stack.effort,
-            can_bridge=bool(parent and scenario.script.draw and not self._bridge_for(cluster)),
+            can_bridge=bool(parent and drawn and not self._bridge_for(cluster)),
         )
 
     def _audit(self, cluster: Cluster) -> Change:

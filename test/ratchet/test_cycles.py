@@ -52,6 +52,14 @@ def test_a_subgroup_below_its_floor_holds_a_suite_back_until_only_a_redesign_is_
     assert advice["hypothesis"] in found["versions"][-1]["next_wall"]
 
 
+def test_no_bridge_is_built_from_draws_that_came_to_no_world(bench):
+    ball = {"type": "sphere", "center": ["x + 9", "y", "z"], "radius": "luck - 0.4"}
+    names = [bench.scenario("odd", shapes={"ball": ball}), bench.scenario("never", "luck < 0")]
+    bench.suites(first={"scenarios": names, "held_out": 4})
+    advice = {each["name"]: each for each in bench.run(2)["next_steps"]}["invalid in odd"]
+    assert (advice["step"], "bridge" in advice["ruled_out"]) == ("redesign", True)
+
+
 def test_a_contact_vetoes_whatever_the_score(bench):
     ball = {"type": "sphere", "center": ["x + radius", "y", "z"], "radius": "radius"}
     names = [bench.scenario("easy"), bench.scenario("struck", shapes={"ball": ball})]
