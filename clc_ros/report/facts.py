@@ -22,6 +22,10 @@ class _Task(BaseModel):
     arguments: dict[str, Any]
 
 
+class _Fault(BaseModel):
+    cause: str
+
+
 class Run(BaseModel):
     """The part of a `TaskRecord` that is quick to read for every episode."""
 
@@ -36,6 +40,7 @@ class Run(BaseModel):
     ended: float
     interventions: list[str] = []
     corrections: list[Any] = []
+    fault: _Fault | None = None
     fallback: str = ""
     skill_fault: str = ""
     rehearsal: bool = False
@@ -44,7 +49,8 @@ class Run(BaseModel):
     def attempted(self) -> bool:
         """The stack set the robot to do it, and nobody called it off."""
         ran = self.mode in ("interpreter", "skill") and not self.rehearsal
-        return ran and self.failure != "cancelled"
+        cause = self.fault.cause if self.fault else self.failure
+        return ran and cause not in ("cancelled", "preempted")
 
     @property
     def seconds(self) -> float:

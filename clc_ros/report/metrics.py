@@ -254,7 +254,7 @@ def _paired(facts: Facts, of: Callable[[Run], float]) -> Iterator[tuple[float, f
 
 
 def _reliability(facts: Facts) -> Group:
-    meaning = "Of the tasks that ran and were not cancelled."
+    meaning = "Of the tasks that ran and were not cancelled or pre-empted."
     yield "success", _share("Success", (each.ok for each in facts.attempts), meaning)
     for mode in ("skill", "interpreter"):
         outcomes = (each.ok for each in facts.in_mode(mode))

@@ -5,10 +5,14 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from support.cards import hop, run_of
 from support.command import clc, clc_json
 from support.past import UNRULY, write_past
 
+from clc_ros.core.correction import Fault
+from clc_ros.core.episode import Track
 from clc_ros.core.errors import InputError
 from clc_ros.report import ranges, words, write_report
 from clc_ros.report.clips import read_clip
@@ -50,6 +54,16 @@ def test_the_metrics_are_those_worked_out_by_hand(past):
         assert (found[group][key]["value"], found[group][key]["samples"]) == pytest.approx(pair), (
             name
         )
+
+
+def test_a_task_that_another_pre_empted_is_no_failure(tmp_path):
+    fault = Fault(check="stop", cause="preempted", message="pre-empted by land")
+    stopped = run_of(hop(), ok=False, failure=fault.message).model_copy(update={"fault": fault})
+    with Store(tmp_path) as store:
+        for record in (stopped, run_of(hop())):
+            store.add_episode(Track(np.arange(2.0), np.zeros((2, 3))), record)
+        success = measure(Facts.of(store))["reliability"]["success"]
+    assert (success.value, success.samples) == (1, 1)
 
 
 def test_an_empty_store_claims_no_rate_and_no_level(tmp_path):
