@@ -206,11 +206,10 @@ class Governance:
                 raise InputError(f"{old} has that name already")
             cards = self._shelf.versions(old)
             self._shelf.rename(old, [each.renamed(new) for each in cards])
-            for card in cards:
-                for caller in self._shelf.callers(card.label):
-                    label = f"{new}@{card.version}"
-                    calls = [label if each == card.label else each for each in caller.calls]
-                    self._life.change(caller, by, f"{old} is now {new}", calls=calls)
+            labels = {each.label: f"{new}@{each.version}" for each in cards}
+            for card in [c for other in self._shelf.names() for c in self._shelf.versions(other)]:
+                if (changed := _relabelled(card, labels)) != card:
+                    self._life.change(changed, by, f"{old} is now {new}")
             return self._life.change(self.find(new), by, f"renamed from {old}")
 
     def _raised(self, card: Card, grade: Grade, by: str, reason: str, **fields: object) -> Card:
@@ -230,3 +229,12 @@ class Governance:
         versions = reversed(self._shelf.versions(card.name))
         earlier = (each for each in versions if each.version < card.version or not card.in_force)
         return next((each for each in earlier if self._shelf.usage(each).in_force_since), None)
+
+
+def _relabelled(card: Card, labels: dict[str, str]) -> Card:
+    """With new labels for the skills that it calls or supersedes."""
+    calls, supersedes = (
+        [labels.get(each, each) for each in own] for own in (card.calls, card.provenance.supersedes)
+    )
+    origin = card.provenance.model_copy(update={"supersedes": supersedes})
+    return card.model_copy(update={"calls": calls, "provenance": origin})

@@ -104,7 +104,7 @@ def card_of(
         raise document.error(("world",), f"is missing, though it uses the place {min(places)!r}")
     if sheet.routes is None:
         return card
-    _check_routes(sheet.routes, len(card.routes), document)
+    _check_routes(sheet.routes, card, document)
     return card.model_copy(update={"routes": sheet.routes})
 
 
@@ -172,23 +172,30 @@ def _places(card: Card) -> set[str]:
     return fixed | {place for each in card.variables.values() for place in each.places}
 
 
-def _check_routes(routes: list[list[Route]], moves: int, document: Document) -> None:
-    if len(routes) != moves:
+def _check_routes(routes: list[list[Route]], card: Card, document: Document) -> None:
+    if len(routes) != (moves := len(card.routes)):
         cause = f"are for {len(routes)} moves, and its steps make {moves}"
         raise document.error(("routes",), f"{cause}; without `routes` they are planned anew")
+    size = 3
+    if any(step.kind.startswith("move_") for step in card.definition.steps):
+        points = (point for each in routes for route in each for point in route.spline.control)
+        size = len(next(points, ())) or 1  # Verification compares it with the arm's joints.
     for move, each in enumerate(routes):
         for index, route in enumerate(each):
-            if cause := _flaw(route):
+            if cause := _flaw(route, size):
                 raise document.error(("routes", move, index), cause)
 
 
-def _flaw(route: Route) -> str:
+def _flaw(route: Route, size: int) -> str:
     spline = route.spline
-    if len({*map(len, spline.control)}) != 1 or len(spline.control) != len(spline.progress):
-        return "needs control points of one size, and a `progress` for each"
+    points = [point for each in (spline.control, *route.sources) for point in each]
+    if {*map(len, points)} != {size} or len(spline.control) != len(spline.progress):
+        return f"needs {size} values in each point, and a `progress` for each control point"
+    if not all(route.sources):
+        return "has an empty source"
     if not 4 <= len(spline.control) <= _MOST_CONTROL_POINTS:
         return f"needs 4 to {_MOST_CONTROL_POINTS} control points"
-    if not (np.abs([*np.ravel(spline.control), *spline.progress]) < 1e5).all():
+    if not (np.abs([*np.ravel(points), *spline.progress]) < 1e5).all():
         return "has a number that is not finite, or is beyond 100000"
     if not all(1e-6 < each < 1e5 for each in (spline.duration, route.span)):
         return "needs a `duration` and a `span` above zero"

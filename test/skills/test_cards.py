@@ -113,6 +113,22 @@ def test_a_mistake_is_named_with_its_place(read, old, new, message):
     assert message in str(error.value)
 
 
+@pytest.mark.parametrize(
+    ("size", "sources", "message"),
+    [
+        (1, [], "3 values"),
+        (7, [], "3 values"),
+        (3, [[[0, 0, 0], [1]]], "3 values"),
+        (3, [[]], "empty"),
+    ],
+)
+def test_a_route_that_could_not_be_drawn_is_refused(read, size, sources, message):
+    spline = LINE.model_copy(update={"control": [[i] * size for i in range(4)]})
+    route = Route(spline=spline, span=1, demonstrations=1, sources=sources).model_dump()
+    with pytest.raises(InputError, match=rf"routes\.1\.0: .*{message}"):
+        read(VISIT + yaml.safe_dump({"routes": [[], [route], [], []]}))
+
+
 def test_no_value_anywhere_in_a_card_ends_in_anything_but_a_message(read):
     route = Route(spline=LINE, span=1, demonstrations=1).model_dump()
     odd = [None, True, -1, 1e30, float("nan"), "", "$x", "é/..", [], [[]], [1, "a"], {}, {"min": 1}]
@@ -177,6 +193,21 @@ def test_splitting_and_merging_give_back_the_whole_range(read):
             edits.split(card, key, at, "rest")
     with pytest.raises(InputError, match="differ in their task type"):
         edits.merged(card, hop())
+
+
+def test_a_split_and_a_merge_are_rolled_back_whole_after_a_rename(registry, envelope):
+    def enter(*cards):
+        return [registry.enter(verified(each, envelope), by="ada") for each in cards]
+
+    enter(*edits.split(*enter(hop()), "height", "1.5", "high"))
+    registry.rename("hop", "jump", "ada")
+    registry.rollback("jump", "ada")
+    assert not registry.find("high").in_force
+
+    enter(edits.merged(registry.find("jump"), *enter(hop("other", highest=3.0))))
+    assert not registry.rename("other", "leap", "ada").in_force
+    registry.rollback("jump@1", "ada")
+    assert registry.find("leap").in_force
 
 
 def test_an_edit_does_not_lower_the_risk_tier_unasked(registry, envelope):
