@@ -3,10 +3,13 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
-from support.recording import incidents, record
+from support.command import clc
+from support.logs import flight, ros2_bag
+from support.recording import NUMBER, cdr, incidents, record
 
 from clc_ros.core.episode import Track
 from clc_ros.core.errors import InputError
+from clc_ros.recorder import Recorder
 from clc_ros.store import Store
 
 
@@ -59,3 +62,36 @@ def test_a_damaged_clip_keeps_neither_the_store_shut_nor_others_out(
         path.unlink()
     assert [each.clip for each in incidents(tmp_path)] == [second.clip]
     assert file.exists() and f"{first.clip} is not recovered" in caplog.text
+
+
+def test_no_name_in_a_card_a_bag_or_an_export_leads_out_of_its_folder(tmp_path):
+    up, given, root, out = "../../../up", *(tmp_path / "a/b/c" / x for x in ("in", "store", "out"))
+    given.mkdir(parents=True)
+    card = "{skill: %s, purpose: %s, task: {steps: [{wait: {seconds: 1}}]}}"
+    (given / "bad.yaml").write_text(card % (up, up))
+    (given / "good.yaml").write_text(card % ("rest", up))
+    bag = ros2_bag(given / "bag", flight(2, topic=f"/{up}/odom"), compression="FILE")
+    listed = f"rosbag2_bagfile_information: {{relative_file_paths: [{up}.mcap.zstd]}}"
+    (bag / "metadata.yaml").write_text(listed)
+
+    def outside():
+        paths = (each for each in tmp_path.rglob("*") if not {root, out} & {each, *each.parents})
+        return {each: each.is_file() and each.read_bytes() for each in paths}
+
+    before = outside()
+    with Recorder(root) as recorder:
+        recorder.add_topic(up, NUMBER)
+        recorder.write(up, 1.0, cdr(1.0))
+        recorder.trigger(1.0, up)
+    for status, *words in (
+        (2, "skills", "import", given / "bad.yaml"),
+        (0, "skills", "import", given / "good.yaml"),
+        (0, "import", bag, "--robot-name", up),
+        (0, "incidents", "export", 1, out / "incident"),
+        (0, "skills", "export", "rest", "-o", out / "rest.yaml"),
+        (0, "report", "--csv", out / "tables"),
+    ):
+        result = clc(*words, "--store", root)
+        assert result.returncode == status, result.stderr
+    assert outside() == before
+    assert up in (out / "tables" / "incidents.csv").read_text()
