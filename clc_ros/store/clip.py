@@ -86,6 +86,10 @@ def encoded(*parts: Any) -> bytes:
     return bytes(builder.end())  # type: ignore[no-untyped-call, unused-ignore]
 
 
+def header() -> bytes:
+    return MCAP0_MAGIC + encoded(records.Header("ros2", "clc"))
+
+
 def note_piece(name: str, text: str) -> Piece:
     data = encoded(records.Metadata(name, {"json": text}))
     return Piece(data, len(data) + len(name) + 40)
@@ -103,7 +107,7 @@ class Clip:
         self._file = data_file(folder).open("xb", buffering=0)
         try:
             fcntl.flock(self._file, fcntl.LOCK_EX)
-            self.append(Piece(MCAP0_MAGIC + encoded(records.Header("ros2", "clc")), 0))
+            self.append(Piece(header(), 0))
             sync_folder(folder)
             sync_folder(folder.parent)
         except OSError:

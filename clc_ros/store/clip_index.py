@@ -18,7 +18,7 @@ from mcap.reader import make_reader
 from mcap.stream_reader import breakup_chunk
 from mcap.writer import MCAP0_MAGIC
 
-from clc_ros.store.clip import data_file, encoded, sync_folder
+from clc_ros.store.clip import data_file, encoded, header, sync_folder
 
 _KINDS: dict[int, Any] = {
     Opcode.HEADER: records.Header,
@@ -102,9 +102,8 @@ def _survey(file: BinaryIO, trusted: bool) -> tuple[int, dict[int, list[Any]]]:
             pending[record.channel_id] = len(record.records)
             if trusted or pending.total() == owed:
                 counts, pending = counts + pending, Counter()
-                groups[Opcode.CHUNK_INDEX] += (
-                    [] if index in groups[Opcode.CHUNK_INDEX][-1:] else [index]
-                )
+                if index not in groups[Opcode.CHUNK_INDEX][-1:]:
+                    groups[Opcode.CHUNK_INDEX].append(index)
                 sound = end
         elif start != sound and sound:
             break
@@ -120,13 +119,13 @@ def _survey(file: BinaryIO, trusted: bool) -> tuple[int, dict[int, list[Any]]]:
                 groups[Opcode.METADATA_INDEX].append(
                     records.MetadataIndex(start, end - start, record.name)
                 )
-            elif isinstance(record, records.Schema | records.Channel):
-                groups[
-                    Opcode.SCHEMA if isinstance(record, records.Schema) else Opcode.CHANNEL
-                ].append(record)
+            elif isinstance(record, records.Schema):
+                groups[Opcode.SCHEMA].append(record)
+            elif isinstance(record, records.Channel):
+                groups[Opcode.CHANNEL].append(record)
     if not sound:  # Not even its header reached the disk.
         file.seek(0)
-        sound = file.write(MCAP0_MAGIC + encoded(records.Header("ros2", "clc")))
+        sound = file.write(header())
     groups[Opcode.STATISTICS] = [_statistics(groups, counts)]
     return sound, groups
 

@@ -55,9 +55,8 @@ class IncidentLog:
         with transaction(self.database):
             if self.get(id_).pinned:
                 raise InputError(f"incident {id_} is pinned; undo that first")
-            if self.database.execute("SELECT open FROM incidents WHERE id = ?", (id_,)).fetchone()[
-                0
-            ]:
+            query = "SELECT open FROM incidents WHERE id = ?"
+            if self.database.execute(query, (id_,)).fetchone()[0]:
                 raise InputError(f"incident {id_} is still being recorded")
             with suppress(FileNotFoundError):
                 shutil.rmtree(self.folder(id_))

@@ -34,10 +34,6 @@ class Ledger:
         rows = self._database.execute(query, (robot, kind)).fetchall()
         return [zlib.decompress(data).decode() for (data,) in rows]
 
-    def drop(self, robot: str, kind: str, key: str) -> None:
-        query = "DELETE FROM ledger WHERE robot = ? AND kind = ? AND key = ?"
-        self._database.execute(query, (robot, kind, key))
-
     def robots(self) -> list[str]:
         """Those that have had a cycle, the latest first."""
         query = "SELECT robot FROM ledger WHERE kind = 'state' ORDER BY id DESC"
