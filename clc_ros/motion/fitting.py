@@ -11,6 +11,8 @@ from clc_ros.core.card import Spline
 from clc_ros.core.schema import Array
 from clc_ros.motion import paths
 from clc_ros.motion.spline import (
+    AT_REST,
+    MOVING,
     PHASE,
     SPAN_COUNTS,
     Limit,
@@ -20,7 +22,6 @@ from clc_ros.motion.spline import (
     shortest_duration,
 )
 
-MOVING, AT_REST, PERIODIC = 1, 2, 3  # How a spline ends, as `spline.freedom` takes it.
 _TOLERANCE = 0.01  # Root mean square error, as a share of the motion's extent.
 _STRETCH = 1.12
 _CUTTING_ROUNDS = 6
@@ -41,7 +42,7 @@ class Curve:
         return Spline(control=control, progress=progress, duration=self.duration)
 
 
-def fit_curve(mean: Array, duration: float, ends: int, limits: Sequence[Limit] = ()) -> Curve:
+def fit_curve(mean: Array, duration: float, ending: int, limits: Sequence[Limit] = ()) -> Curve:
     """`mean` is (201, D), at `PHASE`. Where limits would bend it out of shape, it is slowed."""
     origin, size = mean[0], paths.extent(mean) or 1.0
     target = (mean - origin) / size
@@ -49,7 +50,7 @@ def fit_curve(mean: Array, duration: float, ends: int, limits: Sequence[Limit] =
 
     enough = np.hypot(_TOLERANCE / 3, 1.1 * paths.noise(target))
     for spans in SPAN_COUNTS:
-        control = fitter(spans + 3, ends) @ target
+        control = fitter(spans + 3, ending) @ target
         if _error(control, target) < enough:
             break
     allowed = _error(control, target) + _TOLERANCE
@@ -59,7 +60,7 @@ def fit_curve(mean: Array, duration: float, ends: int, limits: Sequence[Limit] =
     for limit in (each for each in limits if each.order == 1):
         duration = max(duration, paths.arc_length(path[:, limit.columns])[-1] / limit.bound)
     while duration < unbent:
-        limited = _within_limits(control, ends, duration, limits)
+        limited = _within_limits(control, ending, duration, limits)
         if limited is not None and _error(limited, target) <= allowed:
             control = limited
             break
@@ -67,7 +68,7 @@ def fit_curve(mean: Array, duration: float, ends: int, limits: Sequence[Limit] =
 
     duration = max(duration, shortest_duration(control, limits))
     flown = paths.progress(basis(len(control))[0] @ control)
-    progress = fitter(len(control), AT_REST if ends == AT_REST else MOVING) @ flown
+    progress = fitter(len(control), AT_REST if ending == AT_REST else MOVING) @ flown
     return Curve(origin + size * control, progress, duration)
 
 
@@ -77,7 +78,7 @@ def _error(control: Array, target: Array) -> float:
 
 
 def _within_limits(
-    free_fit: Array, ends: int, duration: float, limits: Sequence[Limit]
+    free_fit: Array, ending: int, duration: float, limits: Sequence[Limit]
 ) -> Array | None:
     """The nearest spline within the limits, or None.
 
@@ -86,7 +87,7 @@ def _within_limits(
     """
     import cvxpy as cp
 
-    (value, slope, bend), free = basis(len(free_fit)), freedom(len(free_fit), ends)
+    (value, slope, bend), free = basis(len(free_fit)), freedom(len(free_fit), ending)
     step = (len(PHASE) - 1) // (len(free_fit) - 3)
     derivatives = {1: slope[:: step // 2] / duration, 2: bend[::step] / duration**2}
     change = cp.Variable((free.shape[1], free_fit.shape[1]))

@@ -9,6 +9,7 @@ import numpy as np
 
 from clc_ros.core.plan import Trajectory
 from clc_ros.core.schema import Array
+from clc_ros.motion import paths
 
 _TURNING = 0.95  # The most of the acceleration that a bend may take.
 _ROUGH = 1.1
@@ -28,7 +29,7 @@ def hurried(
     `excess` is the factor by which a trajectory is too quick, and has the last word.
     """
     chords = points[1:] - points[:-1]
-    lengths = np.sqrt(np.einsum("ij,ij->i", chords, chords)) + _TINY
+    lengths = paths.lengths(chords) + _TINY
     if not lengths.sum() > _SHORTEST:
         return None
     chords /= lengths[:, None]
@@ -39,7 +40,7 @@ def hurried(
         load = np.abs(bends) / acceleration
         demand = np.abs(chords) / acceleration + _TINY
     else:
-        load = np.sqrt(np.einsum("ij,ij->i", bends, bends))[:, None] / acceleration
+        load = paths.lengths(bends)[:, None] / acceleration
         demand = np.full((1, 1), 1 / acceleration)
     cap = np.minimum(np.square(top_speed(tangents)), _TURNING / (load.max(axis=1) + _TINY))
     cap[0] = cap[-1] = 0.0

@@ -10,9 +10,9 @@ from clc_ros.core.errors import InputError
 from clc_ros.core.schema import Array
 from clc_ros.motion import orientation, paths
 from clc_ros.motion.cycles import cycles_of
-from clc_ros.motion.fitting import AT_REST, MOVING, PERIODIC, fit_curve
+from clc_ros.motion.fitting import fit_curve
 from clc_ros.motion.primitive import Primitive, Way
-from clc_ros.motion.spline import PHASE, Limit, fitter
+from clc_ros.motion.spline import AT_REST, MOVING, PERIODIC, PHASE, Limit, fitter
 from clc_ros.motion.variation import Variation
 from clc_ros.motion.ways import frame_of, ways_of
 

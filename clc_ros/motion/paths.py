@@ -121,6 +121,11 @@ def evenly_spaced(track: Track, count: int) -> Track:
     return Track(times, track.at(times))
 
 
+def even_points(positions: Array, count: int) -> Array:
+    """The same, of a path that has no times."""
+    return evenly_spaced(Track(np.arange(len(positions), dtype=float), positions), count).positions
+
+
 def extent(positions: Array) -> float:
     """About the greatest distance between two samples, whichever way the path is turned."""
     return peak(positions - positions[lengths(positions - positions.mean(axis=0)).argmax()])

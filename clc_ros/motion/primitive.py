@@ -193,7 +193,7 @@ def _bend(control: Array, via: dict[float, Array], at_rest: bool) -> Array:
             f"via points must lie {1 / spans:g} of the time from each other and from the ends, "
             f"but are at {shares}"
         )
-    free = spline.freedom(len(control), 1 + at_rest)
+    free = spline.freedom(len(control), spline.AT_REST if at_rest else spline.MOVING)
     rows = spline.curve(np.eye(len(control)))(shares)
     _, slope, bend = spline.basis(len(control))
     roughness = free.T @ (bend.T @ bend + 100 * slope.T @ slope) @ free

@@ -13,6 +13,8 @@ from clc_ros.core.schema import Array
 # The knots fall on samples, where the piecewise linear acceleration has its extremes.
 PHASE = np.linspace(0.0, 1.0, 201)
 SPAN_COUNTS = (20, 40, 100)
+# A spline's ending. The first two are also how many control points it pins at each end.
+MOVING, AT_REST, PERIODIC = 1, 2, 3
 _RAMP = 0.15  # The share of a cycle that a periodic motion covers while it speeds up from rest.
 
 
@@ -42,26 +44,26 @@ def basis(controls: int) -> tuple[Array, Array, Array]:
 
 
 @cache
-def freedom(controls: int, pinned: int) -> Array:
+def freedom(controls: int, ending: int) -> Array:
     """(K, F): the changes to control points that leave the ends as they are.
 
-    `pinned` is 1 to keep their positions, 2 to keep their velocities too, and 3 to keep their
-    positions and join the end smoothly to the beginning.
+    Their positions stay. `AT_REST` keeps their velocities too, and `PERIODIC` joins the end
+    smoothly to the beginning.
     """
-    if pinned < 3:
-        return np.eye(controls)[:, pinned:-pinned]
+    if ending != PERIODIC:
+        return np.eye(controls)[:, ending:-ending]
     value, slope, bend = basis(controls)
     kept = np.array([value[0], value[-1], slope[0] - slope[-1], bend[0] - bend[-1]])
     return np.linalg.svd(kept)[2][len(kept) :].T
 
 
 @cache
-def fitter(controls: int, pinned: int) -> Array:
+def fitter(controls: int, ending: int) -> Array:
     """(K, 201): from values at `PHASE` to the nearest spline that has the same ends."""
-    value, free = basis(controls)[0], freedom(controls, pinned)
+    value, free = basis(controls)[0], freedom(controls, ending)
     ends = np.zeros((controls, len(PHASE)))
-    if pinned < 3:
-        ends[:pinned, 0] = ends[-pinned:, -1] = 1.0
+    if ending != PERIODIC:
+        ends[:ending, 0] = ends[-ending:, -1] = 1.0
     else:
         ends[:, 0] = 1.0
     return ends + free @ np.linalg.pinv(value @ free) @ (np.eye(len(PHASE)) - value @ ends)

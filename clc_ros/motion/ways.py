@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
-from clc_ros.core.episode import Track
 from clc_ros.core.schema import Array
 from clc_ros.motion import paths
 
@@ -97,8 +96,7 @@ def ways_of(demos: Array) -> list[NDArray[np.intp]]:
 
 def _offsets(demos: Array) -> tuple[Array, Array]:
     """From the straight line, at equal distances along each path: whole, and across that line."""
-    times = np.arange(demos.shape[1], dtype=float)
-    points = np.array([paths.evenly_spaced(Track(times, x), _SAMPLES).positions for x in demos])
+    points = np.array([paths.even_points(each, _SAMPLES) for each in demos])
     offsets = points - np.linspace(points[:, 0], points[:, -1], _SAMPLES, axis=1)
     chords = points[:, -1] - points[:, 0]
     along = chords / np.maximum(np.linalg.norm(chords, axis=1, keepdims=True), 1e-300)

@@ -12,20 +12,20 @@ from clc_ros.core.plan import PlanningError
 from clc_ros.core.rotations import rotation
 from clc_ros.core.schema import Array
 from clc_ros.core.task import Task
-from clc_ros.core.task_type import START, TaskType
+from clc_ros.core.task_type import START, Argument, TaskType
 from clc_ros.core.world import World
 from clc_ros.motion import paths
-from clc_ros.motion.fitting import AT_REST, fit_curve
-from clc_ros.motion.spline import on_norms
+from clc_ros.motion.fitting import fit_curve
+from clc_ros.motion.spline import AT_REST, on_norms
 from clc_ros.motion.ways import ways_of
 from clc_ros.planning.arm.scene import Scene
 from clc_ros.planning.arm.space import JointSpace
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.sim.arm.simulator import start_pose
+from clc_ros.skills import ranges
 from clc_ros.skills.candidate import Candidate, Case
 from clc_ros.skills.detect.motions import Motion, MotionLoop, pace_of, timed_path
 from clc_ros.skills.detect.shapes import SAMPLES
-from clc_ros.skills.ranges import around, rounded
 from clc_ros.skills.routes import outlines
 
 _MOST_FITTED, _MOST_HELD_OUT = 50, 8  # The latest.
@@ -60,8 +60,8 @@ def synthesize(loop: MotionLoop, name: str, envelope: ArmEnvelope) -> Candidate:
     first = starts[paths.lengths(starts - np.median(starts, axis=0)).argmin()].round(4)
     relative = shown[rows] - starts[:, None]
     goals, speeds = (first + chords).round(4), [_tool_speed(each, space) for each in tracks]
-    variables = {"speed": around([speeds[i] for i in rows], np.inf, "m/s")}
-    typical = {"speed": rounded(float(np.median([speeds[i] for i in rows])))}
+    variables = {"speed": ranges.around([speeds[i] for i in rows], np.inf, "m/s")}
+    typical = {"speed": ranges.rounded(float(np.median([speeds[i] for i in rows])))}
     goal: list[float | str] = []
     for joint, values in enumerate(goals[rows].T):
         goal.append(middle := round(float(values.mean()), 4))
@@ -70,7 +70,9 @@ def synthesize(loop: MotionLoop, name: str, envelope: ArmEnvelope) -> Candidate:
                 low=[values.min()], high=[values.max()], unit="rad"
             )
             typical[key], goal[-1] = middle, f"${key}"
-    definition = _definition(first, goal, typical, variables, len(loop.episodes))
+    definition = _definition(first, goal, ranges.arguments(typical, variables), len(loop.episodes))
+    # Round the motion's own ends, so that it can follow itself.
+    start = ranges.of_start([first, *goals[rows]], _START_REACH, "rad")
 
     pace = np.mean([(p := pace_of(tracks[i], False)) / p.sum() for i in rows], axis=0)
     curve = fit_curve(
@@ -90,7 +92,7 @@ def synthesize(loop: MotionLoop, name: str, envelope: ArmEnvelope) -> Candidate:
         task_type=name,
         definition=definition,
         world=None,
-        variables=variables | {START: _start_range(np.vstack([first, goals[rows]]))},
+        variables=variables | {START: start},
         routes=[[], [route]],
         provenance=Provenance(
             fitted_on=sorted({each.episode for each in fitted}), held_out=sorted(unseen)
@@ -106,29 +108,13 @@ def synthesize(loop: MotionLoop, name: str, envelope: ArmEnvelope) -> Candidate:
     return Candidate(card, list(map(case, others)), [case(rows[-1])])
 
 
-def _start_range(ends: Array) -> Variable:
-    """Round the motion's own ends, so that it can follow itself."""
-    low, high = (
-        (ends.min(axis=0) - _START_REACH).round(2),
-        (ends.max(axis=0) + _START_REACH).round(2),
-    )
-    return Variable(role="precondition", low=low.tolist(), high=high.tolist(), unit="rad")
-
-
 def _definition(
-    first: Array,
-    goal: list[float | str],
-    typical: dict[str, float],
-    variables: dict[str, Variable],
-    episodes: int,
+    first: Array, goal: list[float | str], arguments: dict[str, Argument], episodes: int
 ) -> TaskType:
     return TaskType.model_validate(
         {
             "description": f"Go to where a motion of {episodes} episodes begins, and make it.",
-            "arguments": {
-                name: {"type": "number", "unit": variables[name].unit, "default": value}
-                for name, value in typical.items()
-            },
+            "arguments": arguments,
             "steps": [
                 {"move_joints": {"to": first.tolist()}},
                 {"move_joints": {"to": goal, "speed": "$speed"}},

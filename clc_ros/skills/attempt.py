@@ -97,7 +97,7 @@ def _skipped_work(plan: Plan, rules: Rules) -> str:
 
 
 def _evenly(points: Array) -> Array:
-    return paths.evenly_spaced(Track(np.arange(len(points), dtype=float), points), 200).positions
+    return paths.even_points(points, 200)
 
 
 def _smooth(via: Array) -> Array:

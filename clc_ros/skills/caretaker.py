@@ -18,7 +18,6 @@ from clc_ros.skills.workshop import Workshop
 from clc_ros.store import Store
 
 _WORSE = 1.5  # The factor by which a drift must grow, to be diagnosed again.
-_DAY = 86_400.0
 _HOUR = 3600.0
 
 
@@ -137,7 +136,8 @@ class Caretaker:
 
     def _due_for_verifying(self) -> list[Card]:
         due = [*self._workshop.due(self._world), *filter(self._ageing, self._store.cards())]
-        fresh = (c for c in due if self._clock() - self._tried.get(c.label, -math.inf) > _DAY)
+        long_ago = self._clock() - retirement.DAY
+        fresh = (card for card in due if self._tried.get(card.label, -math.inf) < long_ago)
         return list(filter(self._works_here, fresh))
 
     def _ageing(self, card: Card) -> bool:

@@ -115,7 +115,7 @@ def recalled(card: Card, world: World, episodes: list[Episode], testbed: Testbed
 
 def _example(card: Card, world: World, testbed: Testbed) -> Task:
     for name in card.definition.arguments:
-        if not ((variable := card.variables.get(name)) and (variable.low or variable.places)):
+        if not ((variable := card.variables.get(name)) and variable.bounded):
             raise InputError(f"{card.name} gives no range for its argument {name!r}")
     envelope = testbed.envelope
     if card.world is None and not isinstance(envelope, ArmEnvelope):

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from clc_ros.core.card import Card, Route, Variable
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.outline import Call, Part
-from clc_ros.core.task_type import START, Step, TaskType
+from clc_ros.core.task_type import START, TaskType
 from clc_ros.skills.ranges import contains
 
 Find = Callable[[str], Card]  # The current version. Raises InputError.
@@ -28,7 +28,7 @@ def composed(card: Card, outline: list[Part], find: Find) -> Card:
     for index, part in enumerate(outline):
         if part.call is None:
             steps.append(part.written())
-            routes += unplanned([part])
+            routes += [[], []] if part.orbit else [[]]  # An orbit has an approach and a ring.
             continue
         try:
             called.append(other := find(part.call.skill))
@@ -54,11 +54,6 @@ def composed(card: Card, outline: list[Part], find: Find) -> Card:
         "pace": min(each.pace for each in (card, *called)),
     }
     return card.model_copy(update=fields)
-
-
-def unplanned(steps: list[Step] | list[Part]) -> list[list[Route]]:
-    """No routes, for each move. An orbit has two: the way to its ring, and the ring."""
-    return [[] for step in steps for _ in range(2 if step.orbit else 1)]
 
 
 def _stricter(name: str, own: Variable, theirs: Variable, definition: TaskType) -> Variable:

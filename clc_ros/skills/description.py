@@ -7,7 +7,7 @@ from clc_ros.core.card import Card
 from clc_ros.core.evidence import Grade, reaches
 from clc_ros.core.task_type import Argument, Step
 from clc_ros.core.world import World
-from clc_ros.skills import retirement
+from clc_ros.skills import guards, retirement
 from clc_ros.skills.questions import open_questions
 from clc_ros.skills.registry import Registry
 from clc_ros.store import Store
@@ -49,10 +49,8 @@ def described(
     usage, evidence = store.shelf.usage(card), card.verification
     metrics: dict[str, Any] = {"runs": usage.runs, "successes": usage.successes}
     if evidence:
-        metrics["sandbox_runs"], metrics["sandbox_successes"] = (
-            len(evidence.runs),
-            evidence.successes,
-        )
+        metrics["sandbox_runs"] = len(evidence.runs)
+        metrics["sandbox_successes"] = evidence.successes
         metrics["success_bound"] = round(evidence.success_bound, 4)
     return card.model_dump(mode="json", exclude_none=True) | {
         "purpose": card.purpose or definition.description,
@@ -88,12 +86,11 @@ def _blockers(
     card: Card, registry: Registry, envelope_digest: str | None, world: World | None
 ) -> Iterator[str]:
     yield from registry.obstacles(card)
-    if card.verification and envelope_digest and not card.verified_under(envelope_digest):
-        yield "it was verified under another envelope"
+    if envelope_digest:
+        yield from guards.other_envelope(card, envelope_digest)
     if world:
         yield from registry.misplaced(card, world)
-    if card.risk == "critical":
-        yield "its risk is critical, so each run needs a person's approval"
+    yield from guards.unapproved_run(card)
 
 
 def _runtime_tier(card: Card) -> str:

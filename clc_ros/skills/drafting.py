@@ -3,9 +3,7 @@
 import itertools
 from contextlib import suppress
 
-import numpy as np
-
-from clc_ros.core.card import Card, Variable
+from clc_ros.core.card import Card
 from clc_ros.core.episode import FlownMove, Track
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.plan import Plan, PlanningError, Segment
@@ -17,7 +15,7 @@ from clc_ros.execution.postconditions import unmet
 from clc_ros.planning import planner
 from clc_ros.planning.robots import space_of
 from clc_ros.sim.trial import Testbed
-from clc_ros.skills import cases
+from clc_ros.skills import cases, ranges
 from clc_ros.skills.routes import fit_routes, shows_a_route
 
 _PLANS = 10
@@ -67,9 +65,7 @@ def completed(card: Card, example: Task, testbed: Testbed) -> Card:
     tracking = testbed.rules.tracking
     anchored = any(step.kind not in _RELATIVE for step in card.definition.steps)
     if START not in card.variables and (anchored or card.world):
-        low, high = (np.add(example.start, np.multiply(s, tracking.start_slack)) for s in (-1, 1))
-        ends = {"low": low.round(2).tolist(), "high": high.round(2).tolist()}
-        start = Variable.model_validate(ends | {"role": "precondition", "unit": tracking.unit})
+        start = ranges.of_start([example.start], tracking.start_slack, tracking.unit)
         card = card.model_copy(update={"variables": card.variables | {START: start}})
     steps = card.definition.steps
     if all(card.routes) or all(s.kind in ("takeoff", "land", "wait", "action") for s in steps):

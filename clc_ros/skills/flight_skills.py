@@ -6,16 +6,16 @@ from clc_ros.core.card import Card, Provenance, Route, Variable
 from clc_ros.core.rules import FlightRules
 from clc_ros.core.schema import Array
 from clc_ros.core.task import Task
-from clc_ros.core.task_type import TaskType
+from clc_ros.core.task_type import Argument, TaskType
 from clc_ros.core.world import World
 from clc_ros.motion import paths
-from clc_ros.motion.fitting import AT_REST, PERIODIC, fit_curve
-from clc_ros.motion.spline import on_norms
+from clc_ros.motion.fitting import fit_curve
+from clc_ros.motion.spline import AT_REST, PERIODIC, on_norms
 from clc_ros.reflex.envelope import Envelope
+from clc_ros.skills import ranges
 from clc_ros.skills.candidate import Candidate, Case
 from clc_ros.skills.detect.motions import Motion, MotionLoop, mean_of, timed_path
 from clc_ros.skills.detect.shapes import aligned
-from clc_ros.skills.ranges import around, rounded
 from clc_ros.skills.routes import outlines
 
 _WAYPOINT_STRIDE = 4
@@ -29,17 +29,20 @@ def synthesize(loop: MotionLoop, name: str, envelope: Envelope) -> Candidate:
     points = np.vstack([points, points[0] if mean.shape.closed else 2 * points[-1] - points[-2]])
     unit = (points - points[0]) / paths.extent(points)
 
-    size = around([each.size for each in loop.motions], np.inf, "m")
-    speed = around([each.speed for each in loop.motions], rules.speed, "m/s")
+    size = ranges.around([each.size for each in loop.motions], np.inf, "m")
+    speed = ranges.around([each.speed for each in loop.motions], rules.speed, "m/s")
     floor = max(rules.fence.min[2], ground + rules.body) + float(rules.room(speed.high[0]))
     lowest = round(float(floor + 0.35 - unit[:, 2].min() * size.high[0]), 1)
-    parameters = {"size": size, "speed": speed}
-    parameters["height"] = Variable(low=[lowest], high=[lowest + 1.5], unit="m")
-    typical = {"size": rounded(mean.size), "speed": min(rounded(mean.speed), speed.high[0])}
+    variables = {"size": size, "speed": speed}
+    variables["height"] = Variable(low=[lowest], high=[lowest + 1.5], unit="m")
+    typical = {
+        "size": ranges.rounded(mean.size),
+        "speed": min(ranges.rounded(mean.speed), speed.high[0]),
+    }
     typical["height"] = lowest
     if mean.shape.closed:
-        parameters["laps"], typical["laps"] = Variable(low=[1], high=[_MOST_LAPS]), 1
-    definition = _definition(unit, typical, parameters, len(loop.episodes))
+        variables["laps"], typical["laps"] = Variable(low=[1], high=[_MOST_LAPS]), 1
+    definition = _definition(unit, ranges.arguments(typical, variables), len(loop.episodes))
 
     scale = mean.size / paths.extent(points)
     flown = aligned([mean.shape, *(each.shape for each in fitted[-6:])], 0)[0][1:]
@@ -55,7 +58,7 @@ def synthesize(loop: MotionLoop, name: str, envelope: Envelope) -> Candidate:
         task_type=name,
         definition=definition,
         world=None,
-        variables=parameters,
+        variables=variables,
         routes=[[], [route.model_copy(update=shown)], []],
         provenance=Provenance(
             fitted_on=sorted({each.episode for each in fitted}),
@@ -74,21 +77,16 @@ def synthesize(loop: MotionLoop, name: str, envelope: Envelope) -> Candidate:
     return Candidate(card, list(map(case, held_out)), [case(fitted[-1])])
 
 
-def _definition(
-    unit: Array, typical: dict[str, float], parameters: dict[str, Variable], episodes: int
-) -> TaskType:
+def _definition(unit: Array, arguments: dict[str, Argument], episodes: int) -> TaskType:
     path = unit[_WAYPOINT_STRIDE::_WAYPOINT_STRIDE].round(4).tolist()
     follow = {"path": path, "scale": "$size", "speed": "$speed", "heading": "keep"}
     return TaskType.model_validate(
         {
             "description": f"Take off, fly a shape that {episodes} episodes show, and land.",
-            "arguments": {
-                name: {"type": "number", "unit": parameters[name].unit, "default": value}
-                for name, value in typical.items()
-            },
+            "arguments": arguments,
             "steps": [
                 {"takeoff": {"height": "$height"}},
-                {"follow": follow | ({"laps": "$laps"} if "laps" in typical else {})},
+                {"follow": follow | ({"laps": "$laps"} if "laps" in arguments else {})},
                 "land",
             ],
             "postconditions": ["landed"],

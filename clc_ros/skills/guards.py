@@ -25,6 +25,11 @@ MOVES: dict[State, set[State]] = {
 }
 
 
+def passed(card: Card) -> bool:
+    """It has the grade that it needs from the sandbox."""
+    return reaches(card.grade, NEEDED)
+
+
 def objections(
     card: Card, state: State, policy: Policy, usage: Usage, called: Sequence[Card | None]
 ) -> list[str]:
@@ -52,6 +57,16 @@ def out_of_force(card: Card) -> list[str]:
     return [] if card.state in IN_FORCE else [f"it is {card.state}, and not in force"]
 
 
+def other_envelope(card: Card, envelope_digest: str) -> list[str]:
+    foreign = card.verification and not card.verified_under(envelope_digest)
+    return ["it was verified under another envelope"] if foreign else []
+
+
+def unapproved_run(card: Card, approved_by: str = "") -> list[str]:
+    unapproved = card.risk == "critical" and not approved_by.strip()
+    return ["its risk is critical, so each run needs a person's approval"] if unapproved else []
+
+
 def _overreach(card: Card) -> Iterator[str]:
     if card.permissions is not None and (more := set(card.needs) - set(card.permissions)):
         yield f"its steps need permissions that its card lacks: {', '.join(sorted(more))}"
@@ -75,7 +90,7 @@ def _unverified(card: Card) -> Iterator[str]:
 
 
 def _failed(card: Card) -> Iterator[str]:
-    if not reaches(card.grade, NEEDED):
+    if not passed(card):
         runs = card.verification.runs if card.verification else []
         why = next((f": {each.failure}" for each in runs if each.outcome == "failed"), "")
         yield f"its grade is {card.grade}, and it needs {NEEDED}{why}"

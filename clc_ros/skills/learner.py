@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from clc_ros.core.card import Card
 from clc_ros.core.episode import Episode
 from clc_ros.core.errors import InputError
-from clc_ros.core.evidence import reaches
 from clc_ros.core.incident import Note
 from clc_ros.core.plan import PlanningError
 from clc_ros.core.policy import Policy
@@ -21,6 +20,7 @@ from clc_ros.skills import cases
 from clc_ros.skills.candidate import Candidate, Found
 from clc_ros.skills.detect import corrections, motion_loops, sequence_loops, task_loops
 from clc_ros.skills.economics import Worth, worth_of
+from clc_ros.skills.guards import passed
 from clc_ros.skills.registry import Registry
 from clc_ros.skills.verify import verdict, verify
 from clc_ros.store import Store
@@ -88,13 +88,13 @@ class Learner:
         yield from corrections.find(episodes, incidents)
 
     def _judged(self, loop: Loop, found: Found, known: Card | None) -> Loop:
-        if known and _usable(known):
+        if known and passed(known):
             loop = replace(loop, skill=known.name)
         served = known and self._store.shelf.last_served(known.name)
         if served and (why := self._store.shelf.usage(served).demoted):
             return replace(loop, reason=f"{served.label} is demoted, so it is not refitted: {why}")
         if known and self._is_current(latest := self._store.shelf.versions(known.name)[-1], found):
-            failed = latest.verification and not _usable(latest)
+            failed = latest.verification and not passed(latest)
             return replace(
                 loop, reason=verdict(latest) if failed else f"already learned as {latest.label}"
             )
@@ -138,19 +138,15 @@ class Learner:
         card = verify(candidate, self.testbed, self.progress, self.workers, earlier)
         card = Registry(self._store, self._policy).enter(card)
         self._note(card)
-        skill = card.name if _usable(card) else loop.skill
+        skill = card.name if passed(card) else loop.skill
         return replace(loop, skill=skill, reason=verdict(card), due=False)
 
     def _note(self, card: Card) -> None:
         """After the last that was recorded, since the sandbox has a clock of its own."""
         epoch, t = self._store.timeline.latest()
-        data = {"skill": card.label, "ok": _usable(card), "grade": card.grade, "why": verdict(card)}
-        note = Note(t, "outcome", "verification", data, "low" if _usable(card) else "medium")
+        data = {"skill": card.label, "ok": passed(card), "grade": card.grade, "why": verdict(card)}
+        note = Note(t, "outcome", "verification", data, "low" if passed(card) else "medium")
         self._store.timeline.add(epoch, [note])
-
-
-def _usable(card: Card) -> bool:
-    return reaches(card.grade, "adversarial-tested")
 
 
 def succeeding(candidate: Candidate, name: str, earlier: Card | None) -> Candidate:

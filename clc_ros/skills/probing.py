@@ -29,12 +29,12 @@ _SLOWEST = 0.5  # Of any probation.
 
 
 @dataclass
-class Limit:
+class Finding:
     """What is known of one condition."""
 
     span: Span
     alone: Bracket
-    strain: Array  # For each move, the error that it adds at its limit.
+    strain: Array  # For each move, the error that it adds at its bound.
     share: float  # Up to which it is tried beside all others.
     failure: str
 
@@ -63,7 +63,7 @@ def spans_on(examiner: Examiner, task: Task) -> dict[str, Span]:
     return spans | {"clearance": clearance} if clearance else spans
 
 
-def probe_alone(examiner: Examiner, hardest: Probe, example: Task) -> dict[str, Limit]:
+def probe_alone(examiner: Examiner, hardest: Probe, example: Task) -> dict[str, Finding]:
     """Replays the hardest run so far, with one thing changed at a time."""
     task = cases.case_of(hardest, example).task
     spans = spans_on(examiner, task)
@@ -80,61 +80,61 @@ def probe_alone(examiner: Examiner, hardest: Probe, example: Task) -> dict[str, 
                 passed[name] = probe
         return [each.outcome == "failed" for each in probes]
 
-    limits, spare = {}, examiner.testbed.rules.tracking.stray - hardest.worst_error
+    findings, spare = {}, examiner.testbed.rules.tracking.stray - hardest.worst_error
     for name, bracket in find_boundaries(spans, oracle).items():
         probe = passed.get(name, hardest)
         strain = np.maximum(np.subtract(probe.errors, hardest.errors), 0.0)
         straining = bracket.fails or probe.worst_error - hardest.worst_error > spare / 4
         share = bracket.passes * (_FIRST_SHARE if straining else 1.0)
-        limits[name] = Limit(spans[name], bracket, strain, share, failures.get(name, ""))
-    return limits
+        findings[name] = Finding(spans[name], bracket, strain, share, failures.get(name, ""))
+    return findings
 
 
 def probe_together(
-    examiner: Examiner, limits: dict[str, Limit], example: Task, inherited: list[Case]
+    examiner: Examiner, findings: dict[str, Finding], example: Task, inherited: list[Case]
 ) -> bool:
-    """Narrows the limits until the hardest tasks pass at all of them at once, or gives up.
+    """Narrows the bounds until the hardest tasks pass at all of them at once, or gives up.
 
-    So must an earlier version's cases, as far as they lie within the limits.
+    So must an earlier version's cases, as far as they lie within the bounds.
     """
     tasks = [(task, i % 2 == 0) for i, task in enumerate(_hardest_tasks(examiner, example))]
     for retreats in range(_MOST_RETREATS + 1):
         first = len(examiner.probes)
-        harsh = [_harsh(examiner, limits, task, crowded) for task, crowded in tasks]
+        harsh = [_harsh(examiner, findings, task, crowded) for task, crowded in tasks]
         if failed := failure_in(examiner.run("adversarial", harsh)):
             tasks.insert(0, tasks.pop(len(examiner.probes) - first - 1))  # Next time it is first.
-        within = (each for each in inherited if _within(each, limits))
+        within = (each for each in inherited if _within(each, findings))
         if not (failed := failed or failure_in(examiner.run("inherited", within))):
             ran = [each for each in examiner.probes[first:] if each.outcome == "passed"]
             return len(ran) >= _ADVERSARIAL_RUNS // 2
         if retreats < _MOST_RETREATS:
             examiner.put_outside(first, len(examiner.probes))
-            _retreat(limits, len(failed.errors), retreats)
+            _retreat(findings, len(failed.errors), retreats)
     return False
 
 
-def _retreat(limits: dict[str, Limit], move: int, retreats: int) -> None:
+def _retreat(findings: dict[str, Finding], move: int, retreats: int) -> None:
     """Most from the conditions that strain the move that failed, and last to the usual ones."""
-    strains = {n: each.strain[min(move, len(each.strain) - 1)] for n, each in limits.items()}
-    for name, limit in limits.items():
-        if limit.alone.fails is not None or name not in ("clearance", "pace"):
+    strains = {n: each.strain[min(move, len(each.strain) - 1)] for n, each in findings.items()}
+    for name, finding in findings.items():
+        if finding.alone.fails is not None or name not in ("clearance", "pace"):
             blame = min(1.0, strains[name] / (max(strains.values()) or 1.0) + 0.25 * retreats)
-            limit.share *= 0.0 if retreats == _MOST_RETREATS - 1 else 1 - _RETREAT * blame
+            finding.share *= 0.0 if retreats == _MOST_RETREATS - 1 else 1 - _RETREAT * blame
 
 
-def _harsh(examiner: Examiner, limits: dict[str, Limit], task: Task, crowded: bool) -> Case:
+def _harsh(examiner: Examiner, findings: dict[str, Finding], task: Task, crowded: bool) -> Case:
     """At full speed. If `crowded`, an obstacle is almost as near as the skill would let it be."""
-    values = {name: each.span.at(each.share) for name, each in limits.items() if name != "pace"}
+    values = {name: each.span.at(each.share) for name, each in findings.items() if name != "pace"}
     least = values.pop("clearance", None)
     if crowded and least and (span := _clearances(examiner, task)):
-        bounded = limits["clearance"].alone.fails is not None
+        bounded = findings["clearance"].alone.fails is not None
         values["clearance"] = max(span.at(_CROWDING), 1.01 * least * bounded)
     return Case(task, conditions=values)
 
 
-def _within(case: Case, limits: dict[str, Limit]) -> bool:
+def _within(case: Case, findings: dict[str, Finding]) -> bool:
     return all(
-        name in limits and limits[name].variable(name).covers(value)
+        name in findings and findings[name].variable(name).covers(value)
         for name, value in case.conditions.items()
     )
 

@@ -1,11 +1,15 @@
-"""The values that a user gives a variable, checked against the skill's task type."""
+"""The ranges of a card's variables: as a user gives them, and as episodes show them."""
 
 import math
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from clc_ros.core.card import Role, Variable
 from clc_ros.core.conditions import UNITS
 from clc_ros.core.errors import InputError, choices
-from clc_ros.core.task_type import START, TaskType
+from clc_ros.core.task import Value
+from clc_ros.core.task_type import START, Argument, TaskType
 
 _LARGEST = 1e7
 
@@ -61,11 +65,36 @@ def contains(outer: Variable, inner: Variable | None) -> bool:
     return all(map(outer.covers, inner.places or (tuple(inner.low), tuple(inner.high))))
 
 
+def seen(values: list[Value], unit: str) -> Variable:
+    """Just the places, or from the least to the most."""
+    role = _role(len(set(values)) > 1)
+    if isinstance(values[0], str):
+        return Variable(role=role, places=sorted(map(str, set(values))))
+    rows = np.array(values, dtype=float).reshape(len(values), -1)
+    low, high = rows.min(axis=0).tolist(), rows.max(axis=0).tolist()
+    return Variable(role=role, low=low, high=high, unit=unit)
+
+
+def of_start(positions: ArrayLike, slack: ArrayLike, unit: str) -> Variable:
+    """The box round (N, D) positions, wider by `slack` to each side."""
+    low = np.subtract(np.min(positions, axis=0), slack).round(2).tolist()
+    high = np.add(np.max(positions, axis=0), slack).round(2).tolist()
+    return Variable(role="precondition", low=low, high=high, unit=unit)
+
+
 def around(values: list[float], most: float, unit: str) -> Variable:
     """Somewhat beyond the sizes or speeds that were shown, for the verification to try."""
     high = min(1.25 * max(values), most)
     low = 0.8 * min(*values, high)
     return Variable(low=[rounded(low)], high=[min(rounded(high), most)], unit=unit)
+
+
+def arguments(typical: dict[str, float], variables: dict[str, Variable]) -> dict[str, Argument]:
+    """For the task type of a motion that was shown, and so had none."""
+    return {
+        name: Argument(type="number", unit=variables[name].unit, default=value)
+        for name, value in typical.items()
+    }
 
 
 def rounded(value: float) -> float:

@@ -36,12 +36,8 @@ class Registry(Governance):
         judged = self._judged.get(card.name)
         if judged is None or judged[0] is not card or judged[1] is not world:
             judged = self._judged[card.name] = card, world, self._lasting_blockers(card, world)
-        found = list(judged[2])
-        if card.verification and not card.verified_under(envelope_digest):
-            found.append("it was verified under another envelope")
-        if card.risk == "critical" and not approved_by.strip():
-            found.append("its risk is critical, so each run needs a person's approval")
-        return found
+        foreign = guards.other_envelope(card, envelope_digest)
+        return judged[2] + foreign + guards.unapproved_run(card, approved_by)
 
     def misplaced(self, card: Card, world: World) -> list[str]:
         if card.verification is None or card.verification.world == map_digest(card, world):
@@ -171,7 +167,7 @@ class Registry(Governance):
         return known if known.basis == card.basis and (of or known.state == "probed") else None
 
     def _renew(self, known: Card, card: Card, by: str) -> Card:
-        passed = reaches(card.grade, guards.NEEDED)
+        passed = guards.passed(card)
         replaced = known.state not in WAITING and self.find(known.name).in_force
         if passed and (replaced or known.state == "tested"):
             return self._life.change(known, by, "verified again", verification=card.verification)
@@ -226,4 +222,4 @@ def _sandbox_grade(card: Card) -> Grade:
     """The grades above are earned here, and never brought along."""
     if card.verification is None or card.verification.content != card.content:
         return "unverified"
-    return guards.NEEDED if reaches(card.grade, guards.NEEDED) else card.grade
+    return guards.NEEDED if guards.passed(card) else card.grade

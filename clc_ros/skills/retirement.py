@@ -6,7 +6,7 @@ from clc_ros.core.standing import Usage
 from clc_ros.skills.ranges import contains
 
 RECENT = 10  # The runs among which failures are counted.
-_DAY = 86_400.0
+DAY = 86_400.0
 _CLOCK_SET = 1.6e9  # A computer that has lost its clock starts in 1970, which dates nothing.
 
 
@@ -48,4 +48,4 @@ def _covers(card: Card, other: Card) -> bool:
 
 def days_since(now: float, *times: float | None) -> float:
     latest = max((each for each in times if each is not None), default=0.0)
-    return (now - latest) / _DAY if latest > _CLOCK_SET else 0.0
+    return (now - latest) / DAY if latest > _CLOCK_SET else 0.0

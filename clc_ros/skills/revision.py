@@ -5,7 +5,6 @@ import numpy as np
 from clc_ros.core.card import Card
 from clc_ros.core.conditions import UNITS
 from clc_ros.core.errors import InputError
-from clc_ros.core.evidence import reaches
 from clc_ros.core.policy import Revision
 from clc_ros.core.task import Task
 from clc_ros.core.world import World
@@ -42,24 +41,23 @@ class Reviser:
         beyond = _overreach(card, cause, bounds, learner.testbed.envelope)
         for pace in _paces(repeat, cause, bounds):
             result = learner.verified(_revised(card, cause, pace, bool(beyond)), self._world, card)
-            if reaches(result.grade, guards.NEEDED):
+            if guards.passed(result):
                 break
         return f"{finding}; {self._enter(result, card, beyond)}"
 
     def _task(self, drift: Drift) -> Task:
         wanted = drift.runs[-1].episode
-        found = next(iter(self._store.episodes(wanted - 1)), None)
-        if not (found and found.id == wanted and found.record):
+        found = self._store.episode(wanted)
+        if not (found and found.record):
             raise InputError(f"the store no longer has episode {wanted}")
         return found.record.task
 
     def _withdraw_if_uncovered(self, card: Card, cause: Cause) -> None:
         """The interpreter has its tasks until a revision is in force."""
         known = card.variables.get(cause.condition)
+        covered = known and known.covers(cause.value)
         with self._store.transaction():
-            if self._registry.find(card.label).in_force and not (
-                known and known.covers(cause.value)
-            ):
+            if self._registry.find(card.label).in_force and not covered:
                 self._registry.withdraw(card.label, f"it is not verified for {cause}")
 
     def _enter(self, result: Card, card: Card, beyond: str) -> str:
@@ -119,7 +117,6 @@ def _revised(card: Card, cause: Cause, pace: float, needs_approval: bool) -> Car
 def _usual_bound(condition: str, envelope: AnyEnvelope) -> float:
     """More delay than this is more than the reflex allows for, which a person must hear of."""
     if condition == "delay":
-        return (
-            envelope.vehicle if isinstance(envelope, Envelope) else envelope.arm
-        ).command_delay / 2
+        body = envelope.vehicle if isinstance(envelope, Envelope) else envelope.arm
+        return body.command_delay / 2
     return spans_of(envelope)[condition].harshest

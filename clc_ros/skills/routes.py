@@ -14,9 +14,9 @@ from clc_ros.core.plan import Move, Trajectory
 from clc_ros.core.schema import Array
 from clc_ros.core.world import World
 from clc_ros.motion import paths
-from clc_ros.motion.fitting import AT_REST, Curve, fit_curve
+from clc_ros.motion.fitting import Curve, fit_curve
 from clc_ros.motion.retiming import ramped
-from clc_ros.motion.spline import PHASE, basis, on_norms, repeated, timed
+from clc_ros.motion.spline import AT_REST, PHASE, basis, on_norms, repeated, timed
 from clc_ros.planning.robots import Rules, space_of
 from clc_ros.planning.space import Space
 
@@ -79,8 +79,7 @@ def fit_routes(demos: list[Demonstration], speed: float, rules: Rules) -> list[R
 
 def outlines(motions: list[Array]) -> list[list[list[float]]]:
     """The last few, each as a few points at equal distances."""
-    tracks = (Track(np.arange(len(each), dtype=float), each) for each in motions[-6:])
-    return [paths.evenly_spaced(each, 32).positions.round(3).tolist() for each in tracks]
+    return [paths.even_points(each, 32).round(3).tolist() for each in motions[-6:]]
 
 
 class Routes:

@@ -36,7 +36,7 @@ class Skill:
         values: dict[str, Value | Position] = {**(conditions or {}), **task.arguments}
         for name, value in (values | {START: task.start}).items():
             variable = self.card.variables.get(name)
-            if variable and (variable.low or variable.places) and not variable.covers(value):
+            if variable and variable.bounded and not variable.covers(value):
                 return f"{name} {_shown(value)} is outside its verified range ({variable})"
         return None
 

@@ -4,14 +4,14 @@ import itertools
 from collections.abc import Iterator
 
 from clc_ros.core.card import Card, Variable
-from clc_ros.core.evidence import Grade, Probe, Stage, Verification, reaches
+from clc_ros.core.evidence import Grade, Probe, Stage, Verification
 from clc_ros.core.footing import map_digest
 from clc_ros.core.progress import Progress, silent
 from clc_ros.core.task import Task
 from clc_ros.core.workers import Workers
 from clc_ros.sim.conditions import MILDEST, spans_of
 from clc_ros.sim.trial import Testbed
-from clc_ros.skills import abstraction, cases, probing
+from clc_ros.skills import abstraction, cases, guards, probing
 from clc_ros.skills.candidate import Candidate, Case
 from clc_ros.skills.examiner import Examiner, failure_in
 
@@ -48,12 +48,12 @@ def verify(
     variables = given | examiner.card.variables
     if grade == "synthetic-passed":
         hardest = _hardest(examiner, example)
-        limits = probing.probe_alone(examiner, hardest, example)
+        findings = probing.probe_alone(examiner, hardest, example)
         harsh = [each for each in inherited if each.conditions]
-        if probing.probe_together(examiner, limits, example, harsh):
+        if probing.probe_together(examiner, findings, example, harsh):
             grade = "adversarial-tested"
         found = {
-            name: _tighter(each.variable(name), name, candidate) for name, each in limits.items()
+            name: _tighter(each.variable(name), name, candidate) for name, each in findings.items()
         }
         inputs = abstraction.classed_inputs(examiner, cases.case_of(hardest, example).task)
         others = {n: v for n, v in found.items() if n not in inputs}
@@ -67,7 +67,7 @@ def verdict(card: Card) -> str:
     """What its verification came to, in words."""
     assert card.verification is not None
     evidence = card.verification
-    if reaches(card.grade, "adversarial-tested"):
+    if guards.passed(card):
         return (
             f"{card.label} passed {evidence.successes} cases, so it succeeds at least "
             f"{int(100 * evidence.success_bound)}% of the time (95% confidence)"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from clc_ros.core.card import Card
 from clc_ros.core.errors import InputError
-from clc_ros.core.evidence import Probe, reaches
+from clc_ros.core.evidence import Probe
 from clc_ros.core.footing import map_digest
 from clc_ros.core.policy import Policy
 from clc_ros.core.profile import Profile
@@ -16,10 +16,9 @@ from clc_ros.core.task_type import START
 from clc_ros.core.workers import Workers
 from clc_ros.core.world import World
 from clc_ros.reflex.robots import AnyEnvelope
-from clc_ros.skills import drafting
+from clc_ros.skills import drafting, guards
 from clc_ros.skills.composition import composed
 from clc_ros.skills.governance import AGENT
-from clc_ros.skills.guards import NEEDED
 from clc_ros.skills.learner import Learner
 from clc_ros.skills.registry import Registry
 from clc_ros.skills.verify import verdict
@@ -67,7 +66,7 @@ class Workshop:
         results = []
         for card in revisions:
             results.append(result := self._tried(card, world, of))
-            if len(revisions) > 1 and not reaches(result.grade, NEEDED):
+            if len(revisions) > 1 and not guards.passed(result):
                 return [result]
         with self._store.transaction():
             self._check_unchanged(of)

@@ -13,10 +13,10 @@ from clc_ros.core.outline import Call, Part
 from clc_ros.core.task import Task, Value
 from clc_ros.core.task_type import RISKS, START, Argument, Step, TaskType, Wait
 from clc_ros.planning.robots import Rules
+from clc_ros.skills import ranges
 from clc_ros.skills.candidate import Candidate, Case, Found, split
 from clc_ros.skills.composition import composed, filled
 from clc_ros.skills.detect.sequences import patterns_in
-from clc_ros.skills.detect.task_loops import start_range, variable_of
 from clc_ros.skills.skill import Skill
 
 MIN_RUNS = 4
@@ -103,13 +103,14 @@ def _synthesize(
             arguments[own] = argument.model_copy(
                 update={"default": seen[0] if len(set(seen)) == 1 else None}
             )
-            variables[own] = variable_of(seen, argument.unit)
+            variables[own] = ranges.seen(seen, argument.unit)
         outline.append(Part(call=Call(skill=card.name, arguments=passed)))
         last = index == len(called) - 1  # Where the others ended, the robot no longer is.
         kept = (each for each in card.definition.postconditions if last or each.circled)
         known = {f"${key}": value for key, value in passed.items()}
         postconditions += [filled(each.model_dump(exclude_none=True), known) for each in kept]
-    variables[START] = start_range([run[0][1] for run in runs], rules)
+    starts, tracking = [run[0][1].start for run in runs], rules.tracking
+    variables[START] = ranges.of_start(starts, tracking.start_slack, tracking.unit)
     definition = TaskType(
         description=f"{what[0].upper()}{what[1:]}.",
         risk=max((each.risk for each in called), key=RISKS.index),

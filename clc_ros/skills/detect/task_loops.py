@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 
-from clc_ros.core.card import Card, Provenance, Role, Variable
+from clc_ros.core.card import Card, Provenance
 from clc_ros.core.episode import Episode, TaskRecord, Track
-from clc_ros.core.task import Task, Value
 from clc_ros.core.task_type import START
 from clc_ros.planning.robots import Rules, space_of
+from clc_ros.skills import ranges
 from clc_ros.skills.candidate import Candidate, Case, Found, split
 from clc_ros.skills.detect.loops import MIN_REPEATS
 from clc_ros.skills.routes import fit_routes, shows_a_route
@@ -57,11 +57,8 @@ def marks(episodes: list[Episode]) -> set[str]:
     work: dict[str, set[tuple[str, str] | None]] = defaultdict(set)
     for episode in episodes:
         if episode.mark:
-            task = (
-                episode.record.task
-                if episode.record and episode.record.mode != "external"
-                else None
-            )
+            record = episode.record
+            task = record.task if record and record.mode != "external" else None
             work[episode.mark].add((task.name, task.world.name) if task else None)
     return {mark for mark, kinds in work.items() if len(kinds) == 1 and None not in kinds}
 
@@ -106,14 +103,15 @@ def synthesize(loop: TaskLoop, rules: Rules) -> Candidate:
     fitted, held_out = split(sorted(loop.runs))
     task = loop.latest.task
     tasks = [record.task for record, _ in loop.runs.values()]
-    parameters = {
-        name: variable_of([each.arguments[name] for each in tasks], argument.unit)
+    variables = {
+        name: ranges.seen([each.arguments[name] for each in tasks], argument.unit)
         for name, argument in task.definition.arguments.items()
     }
     space = space_of(rules)
     moves = {id_: space.expand(loop.runs[id_][0].task) for id_ in fitted[-_MOST_FITTED:]}
     speeds = np.max([[move.speed for move in each] for each in moves.values()], axis=0)
-    parameters[START] = start_range(tasks, rules)
+    starts, tracking = [each.start for each in tasks], rules.tracking
+    variables[START] = ranges.of_start(starts, tracking.start_slack, tracking.unit)
     routes = []
     for index, speed in enumerate(speeds):
         demos = [
@@ -129,7 +127,7 @@ def synthesize(loop: TaskLoop, rules: Rules) -> Candidate:
         task_type=task.name,
         definition=task.definition,
         world=task.world.name,
-        variables=parameters,
+        variables=variables,
         routes=routes,
         provenance=Provenance(fitted_on=fitted, held_out=held_out),
     )
@@ -138,23 +136,3 @@ def synthesize(loop: TaskLoop, rules: Rules) -> Candidate:
         return [Case(loop.runs[i][0].task.model_copy(update={"world": task.world})) for i in ids]
 
     return Candidate(card, cases(held_out), cases(fitted[-_MOST_FITTED:]))
-
-
-def start_range(tasks: list[Task], rules: Rules) -> Variable:
-    starts, slack = np.array([each.start for each in tasks]), np.array(rules.tracking.start_slack)
-    return Variable(
-        role="precondition",
-        low=(starts.min(axis=0) - slack).round(2).tolist(),
-        high=(starts.max(axis=0) + slack).round(2).tolist(),
-        unit=rules.tracking.unit,
-    )
-
-
-def variable_of(values: list[Value], unit: str) -> Variable:
-    role: Role = "parameter" if len(set(values)) > 1 else "precondition"
-    if isinstance(values[0], str):
-        return Variable(role=role, places=sorted(map(str, set(values))))
-    rows = np.array(values, dtype=float).reshape(len(values), -1)
-    return Variable(
-        low=rows.min(axis=0).tolist(), high=rows.max(axis=0).tolist(), unit=unit, role=role
-    )
