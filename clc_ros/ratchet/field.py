@@ -1,6 +1,7 @@
 """What the robot has really done: the score of its tasks, and its incidents as scenarios."""
 
 import json
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -97,7 +98,7 @@ def restage(store: Store, robot: str, name: str, text: str = "") -> Scenario | N
     return furnished(scenario, task.world, {task.name: task.definition})
 
 
-def _shipped(robot: str, name: str) -> Any:
+def _shipped(robot: str, name: str) -> Path:
     return scenarios.SHIPPED / robot / f"{name}.yaml"
 
 

@@ -8,7 +8,7 @@ from clc_ros.core.card import Card
 from clc_ros.core.episode import Episode
 from clc_ros.core.errors import InputError
 from clc_ros.core.plan import PlanningError
-from clc_ros.ratchet.results import Lesson, Result, Sighting, loop_of
+from clc_ros.ratchet.results import Lesson, Result, Sighting, loop_closed_by, loop_of
 from clc_ros.ratchet.workshop import Workshop
 from clc_ros.sim.trial import Testbed
 from clc_ros.skills import cases
@@ -51,13 +51,13 @@ class Practice:
 
     def skill(self, loop: str) -> Card | None:
         cards = self._shop.stack.cards
-        return next((each for each in cards if f"{each.task_type} {each.world}" == loop), None)
+        return next((each for each in cards if loop_closed_by(each) == loop), None)
 
     def barred(self, loop: str) -> str:
         """Why no skill may be made for it: that would undo what the user, or real work, decided."""
         shelf = self._shop.store.shelf
         for card in shelf.current():
-            if f"{card.task_type} {card.world}" != loop:
+            if loop_closed_by(card) != loop:
                 continue
             retirers = [each.by for each in shelf.audit(card.name) if each.after == "retired"]
             if card.state == "retired" and retirers[-1:] != [AGENT]:
@@ -87,7 +87,7 @@ class Practice:
             return
         worlds = {loop_of(each.record.task): each.record.task.world for each in self._lessons}
         for card in shop.stack.cards:
-            world = worlds.get(f"{card.task_type} {card.world}")
+            world = worlds.get(loop_closed_by(card))
             if world and card.provenance.practice and not card.verified_under(envelope):
                 with suppress(InputError, PlanningError):  # Then its suite shows the loss.
                     renewed = self._verified(cases.recalled(card, world, [], self._testbed))

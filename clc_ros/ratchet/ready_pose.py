@@ -35,11 +35,8 @@ def ready_pose(envelope_json: str) -> tuple[Array, Frame]:
 
 def _before_the_base(envelope: ArmEnvelope, arm: Kinematics, world: World) -> Iterator[Array]:
     """With the tool's z pointing down if it can, and far from the joints' limits."""
-    scene, base, reach = (
-        Scene(envelope.machine, world, {}),
-        envelope.arm.base,
-        ArmModel(envelope).reach,
-    )
+    scene = Scene(envelope.machine, world, {})
+    base, reach = envelope.arm.base, ArmModel(envelope).reach
     middle = np.clip(0.0, arm.lower, arm.upper)
     for downward in (True, False):
         for bearing in base.rpy[2] + np.array([0.0, 0.5, -0.5, 1.0]) * math.pi:

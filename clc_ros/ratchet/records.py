@@ -26,6 +26,10 @@ class Case(Model):
     def __hash__(self) -> int:
         return hash((self.scenario, self.seed, self.retry))
 
+    def cluster(self, cause: str) -> str:
+        """The name of the one that it belongs to, if it fails so."""
+        return f"{cause} in {self.scenario}"
+
 
 class Cost(BaseModel):
     runs: int = 0
@@ -88,7 +92,7 @@ class Residual(Model):
 
     @property
     def cluster(self) -> str:
-        return f"{self.type} in {self.case.scenario}"
+        return self.case.cluster(self.type)
 
 
 class Cluster(BaseModel):

@@ -14,7 +14,6 @@ from clc_ros.ratchet.results import Result
 from clc_ros.ratchet.suites import practice_cases
 from clc_ros.ratchet.workshop import Workshop
 from clc_ros.skills import guards
-from clc_ros.skills.detect.task_loops import MIN_EPISODES
 
 _REPLAYED = 2  # Failures that an audit runs again.
 _MOST_CLUSTERS = 100
@@ -48,7 +47,7 @@ class Remedies:
         self._failures = defaultdict(list)
         for each in (each for each in self._seen if each.failed):
             cause = waiting[each.case].type if each.case in waiting else each.cause
-            self._failures[name := f"{cause} in {each.case.scenario}"].append(each)
+            self._failures[name := each.case.cluster(cause)].append(each)
             clusters.setdefault(name, Cluster(name=name, cause=cause, scenario=each.case.scenario))
         for name, cluster in clusters.items():
             cluster.failures = len(failures := self._failures.get(name, []))
@@ -77,9 +76,8 @@ class Remedies:
             return self._learn(cluster)
         if cluster.step in ("redesign", *self._spent):
             return None
-        return {"gather": self._gather, "effort": self._effort, "bridge": self._bridge}[
-            cluster.step
-        ](cluster)
+        others = {"gather": self._gather, "effort": self._effort, "bridge": self._bridge}
+        return others[cluster.step](cluster)
 
     def _facts(self, cluster: Cluster) -> steps.Facts:
         shop, failures = self._shop, self._failures[cluster.name]
@@ -90,7 +88,6 @@ class Remedies:
         return steps.Facts(
             learnable=bool(loop) and scenario.has_one_map,
             episodes=len(episodes),
-            needed=MIN_EPISODES,
             untried=len(episodes - used - set(shop.state.learned.get(loop, ()))),
             skill=card.label if card else "",
             barred=self._practice.barred(loop),

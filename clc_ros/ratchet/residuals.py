@@ -25,7 +25,7 @@ def take_failures(
         cases = shop.state.escrow
         if not each.failed or any(case.case == each.case for case in cases):
             continue
-        cluster = f"{each.cause} in {each.case.scenario}"
+        cluster = each.case.cluster(each.cause)
         alike = [case for case in escrow.unsolved(cases) if case.cluster == cluster]
         is_news = cluster not in counted
         counted.add(cluster)

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from clc_ros.core.card import Card
 from clc_ros.core.episode import Episode, TaskRecord, Track
 from clc_ros.core.schema import Model, Position
 from clc_ros.core.task import Task
@@ -19,6 +20,10 @@ _SAME_START = 0.1  # m or rad
 
 def loop_of(task: Task) -> str:
     return f"{task.name} {task.world.name}"
+
+
+def loop_closed_by(card: Card) -> str:
+    return f"{card.task_type} {card.world}"
 
 
 class Sighting(Model):

@@ -50,9 +50,8 @@ def take_turns(shop: Workshop) -> None:
         if its.bridges:
             needed = shop.state.suites[its.bridges].status in ("frontier", "diagnostic")
             its.status = "diagnostic" if needed else "retired"
-            its.reason = f"a bridge to {its.bridges}" + (
-                "" if needed else ", which needs it no more"
-            )
+            ending = "" if needed else ", which needs it no more"
+            its.reason = f"a bridge to {its.bridges}{ending}"
         elif suite.spec.status:
             its.status, its.reason = suite.spec.status, "its file says so"
         elif len(its.flawed) >= len(suite.scenarios):

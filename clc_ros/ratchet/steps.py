@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from clc_ros.ratchet.records import Cluster, Ranges
 from clc_ros.ratchet.settings import REMEDIES, RatchetSettings, Remedy
+from clc_ros.skills.detect.task_loops import MIN_EPISODES
 
 BATCH = 12  # Episodes that are gathered at once.
 _SETBACKS = 2  # Skills in a row that are made in vain before no more are.
@@ -31,7 +32,6 @@ class Facts:
 
     learnable: bool = False  # It gives tasks, in a map that stays the same.
     episodes: int = 0
-    needed: int = 8  # Episodes that close a loop.
     untried: int = 0  # Of those, how many no skill has yet been made from.
     skill: str = ""  # In force.
     barred: str = ""  # Why no skill may be made for the loop.
@@ -74,7 +74,7 @@ def _against_learning(step: Remedy, cluster: Cluster, facts: Facts, bounds: Ratc
     if cluster.setbacks >= _SETBACKS:
         return f"the last {cluster.setbacks} skills that were made for it were not kept"
     first = facts.untried == facts.episodes
-    ready = facts.episodes >= facts.needed and (first or facts.untried >= BATCH // 2)
+    ready = facts.episodes >= MIN_EPISODES and (first or facts.untried >= BATCH // 2)
     if step == "gather":
         if ready:
             return f"{facts.untried} episodes are yet to be learned from"

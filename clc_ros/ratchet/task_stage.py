@@ -116,10 +116,8 @@ class TaskSubject:
         static: dict[str, Shape] = {}
         ground, start = frame.origin[2], tuple[float, ...]()
         if isinstance(vehicle, ArmEnvelope):  # Its floor is out of its reach.
-            static, ground = (
-                vehicle.obstacles.static,
-                vehicle.arm.base.xyz[2] - self._truth.model.reach,
-            )
+            static = vehicle.obstacles.static
+            ground = vehicle.arm.base.xyz[2] - self._truth.model.reach
             start = tuple(ready_pose(self.stack.vehicle_json)[0])
         return World(
             name=local.name,
@@ -132,9 +130,7 @@ class TaskSubject:
 
     def _start(self, frame: Frame, seed: int, setting: Mapping[str, Any]) -> TaskRig:
         world = self.scenario.world or self._world(frame, setting["world"])
-        conditions = {name: round(value, 4) for name, value in setting["conditions"].items()}
-        for name in (name for name, value in conditions.items() if value < 0):
-            conditions[name] = 0.0
+        conditions = {name: max(round(x, 4), 0.0) for name, x in setting["conditions"].items()}
         build = self._drone if self.robot == "drone" else self._arm
         robot, clearance = build(world, frame, setting["start"], conditions, seed)
         with ExitStack() as resources:
