@@ -28,7 +28,7 @@ _THROUGHOUT, _SCANS = ("ReflexStatus", "Odometry"), ("PointCloud2", "LaserScan")
 
 
 @dataclass
-class Clip:
+class Footage:
     reports: list[ReflexReport] = field(default_factory=list)
     poses: list[tuple[float, float, float, float]] = field(default_factory=list)  # t, x, y, z
     clouds: dict[str, Array] = field(default_factory=dict)  # By topic, in the world frame.
@@ -42,9 +42,9 @@ class Clip:
         return Track(rows[:, 0], rows[:, 1:]) if len(rows) > 1 else None
 
 
-def read_clip(folder: Path, trigger: float) -> Clip:
+def read_clip(folder: Path, trigger: float) -> Footage:
     """As much as can be read: it may be half written, damaged, or evicted this moment."""
-    clip = Clip()
+    clip = Footage()
     try:
         with Recording(folder) as recording:
             _read(clip, recording, trigger)
@@ -54,7 +54,7 @@ def read_clip(folder: Path, trigger: float) -> Clip:
     return clip
 
 
-def _read(clip: Clip, recording: Recording, trigger: float) -> None:
+def _read(clip: Footage, recording: Recording, trigger: float) -> None:
     first: dict[str, str] = {}  # By kind, the topic that counts.
     streams, world_frame = Streams(Monitor(), mounts=_mounts(recording)), None
     streams.on_cloud = lambda _, topic, points: clip.clouds.update({topic: points})

@@ -69,15 +69,15 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Version:
+class VersionFacts:
     card: Card
     usage: Usage
 
 
 @dataclass(frozen=True)
-class Skill:
+class SkillFacts:
     card: Card  # The version in force, or else the newest.
-    versions: list[Version]
+    versions: list[VersionFacts]
 
     @property
     def runs(self) -> int:
@@ -105,7 +105,7 @@ class Facts:
     entries: list[Entry]
     evicted: int  # Episodes that the store no longer has.
     epochs: dict[int | None, Epoch]
-    skills: list[Skill]
+    skills: list[SkillFacts]
     incidents: list[Incident]
     levels: Levels
     stored: dict[str, int]  # Bytes that count against the budget.
@@ -127,7 +127,9 @@ class Facts:
             evicted=store.episode_count() - len(entries),
             epochs={id_: Epoch(began, robot) for id_, began, robot in epochs},
             skills=[
-                Skill(card, [Version(v, shelf.usage(v)) for v in shelf.versions(card.name)])
+                SkillFacts(
+                    card, [VersionFacts(v, shelf.usage(v)) for v in shelf.versions(card.name)]
+                )
                 for card in store.cards()
             ],
             incidents=store.incidents(),
@@ -151,7 +153,7 @@ class Facts:
         return [each for each in self.runs if each.attempted]
 
     @cached_property
-    def versions(self) -> list[Version]:
+    def versions(self) -> list[VersionFacts]:
         return [version for skill in self.skills for version in skill.versions]
 
     def in_mode(self, mode: Mode) -> list[Run]:

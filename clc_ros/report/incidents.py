@@ -14,7 +14,7 @@ from clc_ros.core.robot import ReflexReport
 from clc_ros.core.schema import Array
 from clc_ros.recorder.review import QUESTIONS, review
 from clc_ros.report import plots, scene, words
-from clc_ros.report.clips import Clip, read_clip
+from clc_ros.report.clips import Footage, read_clip
 from clc_ros.report.facts import Facts
 from clc_ros.report.plots import COLOURS, SERIES, Figure, Trace
 from clc_ros.store import Store
@@ -43,7 +43,7 @@ def incidents(store: Store, facts: Facts, progress: Progress) -> list[dict[str, 
 def _detail(store: Store, facts: Facts, incident: Incident) -> dict[str, Any]:
     window = incident.t - _AROUND, max(each.t for each in incident.triggers) + _AROUND
     notes = store.timeline.notes(None, incident.epoch, window)
-    clip = read_clip(incident.clip, incident.t) if incident.clip else Clip()
+    clip = read_clip(incident.clip, incident.t) if incident.clip else Footage()
     episode = _episode(store, facts, incident)
     pictures = [each for each in notes if each.picture]
     return {
@@ -61,7 +61,7 @@ def _detail(store: Store, facts: Facts, incident: Incident) -> dict[str, Any]:
     }
 
 
-def _lacks(incident: Incident, clip: Clip) -> Iterator[str]:
+def _lacks(incident: Incident, clip: Footage) -> Iterator[str]:
     if clip.fault:
         yield clip.fault
     for key in ("partial", "shortfall", "lost"):
@@ -85,7 +85,7 @@ def _episode(store: Store, facts: Facts, incident: Incident) -> Episode | None:
 
 
 def _scene(
-    incident: Incident, clip: Clip, episode: Episode | None, window: tuple[float, float]
+    incident: Incident, clip: Footage, episode: Episode | None, window: tuple[float, float]
 ) -> Figure | None:
     """The clip's odometry is the finest. An arm's tool is known only from its episode."""
     track = clip.path or (episode.path if episode and scene.has_path(episode) else None)
@@ -100,7 +100,7 @@ def _scene(
     return scene.around(before, after, cloud, record.task.world if record else None, arm)
 
 
-def _charts(clip: Clip, trigger: float) -> Iterator[tuple[str, Figure | None]]:
+def _charts(clip: Footage, trigger: float) -> Iterator[tuple[str, Figure | None]]:
     """None for what the clip has no value of."""
     if not (reports := [r for r in clip.reports if len(r.sent) == len(clip.reports[0].sent)]):
         return

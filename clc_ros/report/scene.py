@@ -17,10 +17,8 @@ _MOST_SHAPES = 40  # The nearest; a scanned site has thousands.
 _AFTER = 0.1  # s after its episode in which an incident still belongs to it
 _PLAN = 730, 430  # px
 _SOLID = "#c3cad2"
-_AXES = {
-    False: ("east (m)", "north (m)", "up (m)"),
-    True: ("x (m)", "y (m)", "z (m)"),
-}  # If an arm.
+# By whether the robot is an arm.
+_AXES = {False: ("east (m)", "north (m)", "up (m)"), True: ("x (m)", "y (m)", "z (m)")}
 
 
 def has_path(episode: Episode) -> bool:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from clc_ros.core.card import Card, Route
-from clc_ros.core.episode import Track
 from clc_ros.core.schema import Array
 from clc_ros.motion import paths
-from clc_ros.motion.spline import PHASE, basis
-from clc_ros.report import plots, ranges
+from clc_ros.motion.spline import basis
+from clc_ros.report import plots
 from clc_ros.report.facts import Facts
 from clc_ros.report.overview import approval
 from clc_ros.report.plots import COLOURS, SERIES, Figure, Trace
+from clc_ros.report.strips import strips
 from clc_ros.report.words import counted
 from clc_ros.store import Store
 
@@ -52,7 +52,7 @@ def _version(card: Card) -> dict[str, Any]:
         "approval": approval(card.label) if card.state == "tested" else "",
         "motions": list(_motions(card))[:_MOST_MOVES],
         "variables": [
-            (name, variable, list(ranges.strips(card, name, variable)))
+            (name, variable, list(strips(card, name, variable)))
             for name, variable in card.variables.items()
         ],
     }
@@ -75,7 +75,7 @@ def _motions(card: Card) -> Iterator[tuple[str, Figure]]:
 
 def _curve(route: Route) -> Array:
     control = np.array(route.spline.control)
-    return paths.evenly_spaced(Track(PHASE, basis(len(control))[0] @ control), _POINTS).positions
+    return paths.even_points(basis(len(control))[0] @ control, _POINTS)
 
 
 def _in_plane(routes: list[Route]) -> Figure:

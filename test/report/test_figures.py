@@ -14,11 +14,12 @@ from support.past import UNRULY, write_past
 from clc_ros.core.correction import Fault
 from clc_ros.core.episode import Track
 from clc_ros.core.errors import InputError
-from clc_ros.report import ranges, words, write_report
+from clc_ros.report import words, write_report
 from clc_ros.report.clips import read_clip
 from clc_ros.report.exports import write_tables
 from clc_ros.report.facts import Facts
 from clc_ros.report.metrics import measure
+from clc_ros.report.strips import strips
 from clc_ros.store import Store
 
 
@@ -102,7 +103,7 @@ def test_a_place_that_cannot_be_written_is_named(past, tmp_path):
 def test_the_failure_boundary_is_where_a_condition_failed_alone(past):
     with Store(past) as store:
         card = store.shelf.get("hop")
-    (wind,), (height,) = (ranges.strips(card, n, card.variables[n]) for n in ("wind", "height"))
+    (wind,), (height,) = (strips(card, n, card.variables[n]) for n in ("wind", "height"))
     assert (wind.failing, wind.ends) == ([(7.5, float("inf"))], (0, 10))
     assert [dot.value for dot in wind.dots if dot.kind == "mixed"] == [6]
     assert {dot.kind for dot in height.dots} == {"passed", "declined"}
