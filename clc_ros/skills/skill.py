@@ -1,12 +1,9 @@
 import math
 
-import numpy as np
-
 from clc_ros.core.card import Card
 from clc_ros.core.conditions import Conditions
 from clc_ros.core.plan import Move, Plan, PlanningError, Segment
-from clc_ros.core.schema import Position
-from clc_ros.core.task import Task, Value
+from clc_ros.core.task import Task
 from clc_ros.core.task_type import START
 from clc_ros.core.world import World
 from clc_ros.planning.robots import Rules, free_points, space_of
@@ -29,16 +26,8 @@ class Skill:
 
     def mismatch(self, task: Task, conditions: Conditions | None = None) -> str | None:
         """Why the card does not cover the task, under the conditions that are known."""
-        if task.definition != self.card.definition:
-            return "its task type has changed since it was learned"
-        if self.card.world not in (None, task.world.name):
-            return f"it was verified in the world {self.card.world}"
-        values: dict[str, Value | Position] = {**(conditions or {}), **task.arguments}
-        for name, value in (values | {START: task.start}).items():
-            variable = self.card.variables.get(name)
-            if variable and variable.bounded and not variable.covers(value):
-                return f"{name} {_shown(value)} is outside its verified range ({variable})"
-        return None
+        values = {**(conditions or {}), **task.arguments, START: task.start}
+        return self.card.mismatch(task) or self.card.outside(values) or None
 
     def plan(self, task: Task, moves: list[Move], rules: Rules, pace: float = 1.0) -> Plan:
         """Raises PlanningError if the task is outside the card's range, or no route is clear."""
@@ -80,7 +69,3 @@ def _segment(move: Move, routes: Routes, task: Task, space: Space, pace: float) 
     if tight:
         return Segment(move, tight)
     raise PlanningError(f"none of its routes is clear: {first}")
-
-
-def _shown(value: Value | Position) -> str:
-    return value if isinstance(value, str) else str(np.round(value, 3).tolist())
