@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from clc_ros.skills.workshop import Workshop
     from clc_ros.store import Store
 
-_ARM_STEPS = ("move_joints", "move_tool", "move_linear")
-
 
 @dataclass(frozen=True)
 class Target:
@@ -42,7 +40,7 @@ class Target:
     @classmethod
     def for_card(cls, card: "Card", config: Path | None, profile: str) -> "Target":
         """A shipped robot stands in only for a card that has known no other."""
-        is_arm = any(step.kind in _ARM_STEPS for step in card.definition.steps)
+        is_arm = card.definition.for_an_arm
         target = cls.of(config, profile, "arm" if is_arm and not config else "")
         if not config and card.verification and not card.verified_under(target.envelope.digest()):
             raise InputError(f"{card.label} is for no shipped robot; give --config")

@@ -17,6 +17,7 @@ from clc_ros.core.task_type import Risk, TaskType
 Latency = Literal["L0", "L1", "L2", "L3", "L4"]
 Role = Literal["parameter", "precondition", "invariant", "unknown"]
 ROLES: tuple[Role, ...] = get_args(Role)
+UNBOUNDED = 1e4  # The upper end of a range that has none.
 
 
 class Spline(Model):

@@ -198,6 +198,11 @@ class TaskType(Model):
         return [step.action.name for step in self.steps if step.action]
 
     @property
+    def for_an_arm(self) -> bool:
+        """It has a step that only an arm can take."""
+        return any(step.move_joints or step.move_tool or step.move_linear for step in self.steps)
+
+    @property
     def permissions(self) -> list[str]:
         """What its steps do: move, takeoff, land, touch, hold, and action:NAME."""
         needed = {_PERMISSIONS.get(step.kind, "move") for step in self.steps}

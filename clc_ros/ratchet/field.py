@@ -111,8 +111,7 @@ def _task_during(store: Store, incident: Incident) -> TaskRecord | None:
 
 
 def _fits(task: Task, robot: str) -> bool:
-    of_an_arm = any(step.kind.startswith("move_") for step in task.definition.steps)
-    return not task.holding and of_an_arm == (robot == "arm")
+    return not task.holding and task.definition.for_an_arm == (robot == "arm")
 
 
 def _script(record: TaskRecord, incident: Incident, robot: str) -> dict[str, Any]:

@@ -21,7 +21,6 @@ MOST_DETAILED = 50
 _MOST_MOVES = 12
 _MOST_AUDITED = 20
 _POINTS = 64
-_OF_AN_ARM = {"move_joints", "move_tool", "move_linear"}
 _AXES = ("along (m)", "aside (m)", "up (m)")
 
 
@@ -67,7 +66,7 @@ def _motions(card: Card) -> Iterator[tuple[str, Figure]]:
         name = names[index] if len(names) == len(card.routes) else f"move {index + 1}"
         sources = sum(each.demonstrations for each in routes)
         title = f"{name}: {counted(len(routes), 'route')} from {counted(sources, 'source')}"
-        if _OF_AN_ARM & set(steps):
+        if card.definition.for_an_arm:
             yield title, _of_joints(routes)
         elif np.ptp(np.vstack([_curve(each) for each in routes]), axis=0)[:2].max() > 0.01:
             yield title, _in_plane(routes)  # Straight up or down, there is nothing to see.

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from clc_ros.core.card import Card, Variable
+from clc_ros.core.card import UNBOUNDED, Card, Variable
 from clc_ros.core.evidence import Probe
 from clc_ros.core.task_type import START
-from clc_ros.report.words import UNBOUNDED
 
 _INSET = 3.0  # % of the strip at each end
 

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from clc_ros.core.card import Variable
+from clc_ros.core.card import UNBOUNDED, Variable
 
 NOT_MEASURED = "not measured"
-UNBOUNDED = 1e4  # The end of a range that has none.
 
 
 def amount(value: float | None, unit: str = "") -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clc_ros.core.card import Variable
+from clc_ros.core.card import UNBOUNDED, Variable
 from clc_ros.core.conditions import UNITS
 from clc_ros.core.evidence import Probe
 from clc_ros.core.plan import Plan
@@ -50,7 +50,7 @@ class Finding:
         return Variable(
             role="invariant" if self.alone.fails is None else "precondition",
             low=[low],
-            high=[1e4 if name == "clearance" else high],
+            high=[UNBOUNDED if name == "clearance" else high],
             unit=unit,
             evidence=evidence,
         )

@@ -177,7 +177,7 @@ def _check_routes(routes: list[list[Route]], card: Card, document: Document) -> 
         cause = f"are for {len(routes)} moves, and its steps make {moves}"
         raise document.error(("routes",), f"{cause}; without `routes` they are planned anew")
     size = 3
-    if any(step.kind.startswith("move_") for step in card.definition.steps):
+    if card.definition.for_an_arm:
         points = (point for each in routes for route in each for point in route.spline.control)
         size = len(next(points, ())) or 1  # Verification compares it with the arm's joints.
     for move, each in enumerate(routes):

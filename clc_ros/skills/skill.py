@@ -21,7 +21,7 @@ class Skill:
     def prepare(self) -> None:
         """Does now what would otherwise lengthen its first plan."""
         if not self._routes:
-            in_joints = any(step.kind.startswith("move_") for step in self.card.definition.steps)
+            in_joints = self.card.definition.for_an_arm
             self._routes = [Routes(each, in_joints) for each in self.card.routes]
 
     def mismatch(self, task: Task, conditions: Conditions | None = None) -> str | None:
