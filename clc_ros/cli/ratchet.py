@@ -66,12 +66,12 @@ def run(
     setup = _setup(robot, config, world, tasks, store, profile)
     inputs = {"suites": suites or (), "vehicle": vehicle, "calibration": calibration or ()}
     with (
-        _workshops(setup, jobs, scheduler, transfer=transfer, **inputs) as workshop,
+        _contexts(setup, jobs, scheduler, transfer=transfer, **inputs) as open_context,
         only_ratchet(setup.store),
     ):
         for _ in range(cycles):
-            typer.echo(str(turn(shop := workshop())), err=json)
-    _show(setup.store, shop.robot, json)
+            typer.echo(str(turn(context := open_context())), err=json)
+    _show(setup.store, context.robot, json)
 
 
 @ratchet.command()
@@ -99,8 +99,8 @@ def gate(
     from clc_ros.ratchet.cycle import judge_only
 
     setup = _setup(robot, config, world, tasks, store, profile)
-    with _workshops(setup, jobs, scheduler, suites=suites or ()) as workshop:
-        verdict = judge_only(workshop())
+    with _contexts(setup, jobs, scheduler, suites=suites or ()) as open_context:
+        verdict = judge_only(open_context())
     if json:
         print_json(verdict)
     else:
@@ -128,16 +128,16 @@ def _setup(
 
 
 @contextmanager
-def _workshops(setup: "Setup", jobs: int, scheduler: str | None, **inputs: Any) -> Iterator[Any]:
+def _contexts(setup: "Setup", jobs: int, scheduler: str | None, **inputs: Any) -> Iterator[Any]:
     """Gives a function that opens one on the store as it then is."""
-    from clc_ros.ratchet.workshop import Inputs, Workshop
+    from clc_ros.ratchet.context import Context, Inputs
 
     with (
         open_store(setup.store) as store,
         showing_progress() as progress,
         open_workers(jobs, scheduler, progress) as workers,
     ):
-        yield lambda: Workshop(store, Inputs(setup, **inputs), workers, progress)
+        yield lambda: Context(store, Inputs(setup, **inputs), workers, progress)
 
 
 def _show(store: Path | None, robot: str, json: bool) -> None:

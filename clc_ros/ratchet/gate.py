@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 from clc_ros.ratchet import rules
+from clc_ros.ratchet.context import Context, Edit
 from clc_ros.ratchet.records import Case, Change, Standing
 from clc_ros.ratchet.results import Result, score
 from clc_ros.ratchet.stack import Stack
 from clc_ros.ratchet.suites import Suite
-from clc_ros.ratchet.workshop import Edit, Workshop
 
 
 @dataclass(frozen=True)
@@ -39,54 +39,54 @@ def cases_of(suite: Suite, standing: Standing) -> list[Case]:
     return list(dict.fromkeys([*suite.fixed_cases("gate"), *critical]))
 
 
-def solved(shop: Workshop) -> list[Case]:
+def solved(context: Context) -> list[Case]:
     """What has joined regression from escrow, each as it last passed."""
-    cases = (each for each in shop.state.escrow if each.status == "regression")
+    cases = (each for each in context.state.escrow if each.status == "regression")
     return [
         each.case.model_copy(update={"retry": each.retries})
         for each in cases
-        if each.case.scenario in shop.scenarios
+        if each.case.scenario in context.scenarios
     ]
 
 
-def weigh(shop: Workshop, proposal: Proposal, targets: Sequence[Case], scenario: str) -> Change:
+def weigh(context: Context, proposal: Proposal, targets: Sequence[Case], scenario: str) -> Change:
     """Keeps it, or leaves the stack as it was.
 
     One for a `scenario` of the frontier must improve the frontier's `targets`. Any other must
     improve those of its own scenario. The rest of the targets must not fall.
     """
-    frontier = {each.name for suite, _ in shop.standings("frontier") for each in suite.scenarios}
+    frontier = {each.name for suite, _ in context.standings("frontier") for each in suite.scenarios}
     aim = frontier if scenario in frontier else {scenario}
-    guarded = {its.name: cases_of(suite, its) for suite, its in shop.standings("regression")}
-    guarded["escrow"] = solved(shop)
+    guarded = {its.name: cases_of(suite, its) for suite, its in context.standings("regression")}
+    guarded["escrow"] = solved(context)
     guarded["the score of other targets"] = [each for each in targets if each.scenario not in aim]
     # A contact that is being diagnosed was there before, and must not bar every change for ever.
-    struck = (each.case for each in shop.run("Gate", targets) if each.critical())
+    struck = (each.case for each in context.run("Gate", targets) if each.critical())
     known = {case for case in struck if case.scenario not in frontier}
-    scores = partial(_scores, shop, [each for each in targets if each.scenario in aim], guarded)
-    before, after = scores(shop.stack, known), scores(shop.tried(proposal.edit), known)
-    locks = {its.name: its.locked or 0.0 for _, its in shop.standings("regression")}
+    scores = partial(_scores, context, [each for each in targets if each.scenario in aim], guarded)
+    before, after = scores(context.stack, known), scores(context.tried(proposal.edit), known)
+    locks = {its.name: its.locked or 0.0 for _, its in context.standings("regression")}
     # What the user's change has lost is not asked of this one, so that it can be won back in steps.
     held = {name: min(x, locks.get(name, 1.0)) for name, x in before.regression.items()}
     before = replace(before, regression=held)
-    kept, reason = rules.judge(before, after, shop.settings.tolerance, proposal.tightens)
+    kept, reason = rules.judge(before, after, context.settings.tolerance, proposal.tightens)
     if kept:
-        shop.keep(proposal.edit)
-        for _, its in shop.standings("regression"):
+        context.keep(proposal.edit)
+        for _, its in context.standings("regression"):
             its.locked = max(locks[its.name], after.regression[its.name])
     return proposal.judged(kept, reason)
 
 
 def _scores(
-    shop: Workshop,
+    context: Context,
     aimed: Sequence[Case],
     guarded: Mapping[str, Sequence[Case]],
     stack: Stack,
     known: set[Case],
 ) -> rules.Scores:
-    run = partial(shop.run, "Gate", stack=stack)
+    run = partial(context.run, "Gate", stack=stack)
     target, others = run(aimed), {name: run(cases) for name, cases in guarded.items()}
-    safety = {name for name, its in shop.state.suites.items() if its.safety}
+    safety = {name for name, its in context.state.suites.items() if its.safety}
     critical = sum(
         each.critical(name in safety) and each.case not in known
         for name, results in (("", target), *others.items())
@@ -95,19 +95,19 @@ def _scores(
     return rules.Scores(score(target), {name: score(r) for name, r in others.items()}, critical)
 
 
-def judge(shop: Workshop) -> dict[str, Any]:
+def judge(context: Context) -> dict[str, Any]:
     """Of the stack as the user has it. It is never rolled back, and need improve nothing."""
     rows = []
-    for suite, its in shop.standings("frontier", "regression", "diagnostic"):
+    for suite, its in context.standings("frontier", "regression", "diagnostic"):
         if its.safety or its.status != "diagnostic":
-            results = shop.run(f"Gate: {its.name}", cases_of(suite, its))
-            rows.append(_row(its, results, shop.settings.tolerance))
-    if cases := solved(shop):
+            results = context.run(f"Gate: {its.name}", cases_of(suite, its))
+            rows.append(_row(its, results, context.settings.tolerance))
+    if cases := solved(context):
         its = Standing(name="escrow", status="regression", threshold=1.0, locked=1.0)
-        rows.append(_row(its, shop.run("Gate: escrow", cases), shop.settings.tolerance))
+        rows.append(_row(its, context.run("Gate: escrow", cases), context.settings.tolerance))
     reasons = [reason for row in rows for reason in row["reasons"]]
-    for name, its in shop.state.suites.items():
-        if its.graduated and name not in shop.suites:
+    for name, its in context.state.suites.items():
+        if its.graduated and name not in context.suites:
             reasons.append(f"{name} is locked in, but no file of suites has it")
     return {"ok": not reasons, "reasons": reasons, "suites": rows}
 

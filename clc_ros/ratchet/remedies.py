@@ -7,12 +7,12 @@ from functools import partial
 from clc_ros.core.errors import InputError
 from clc_ros.core.plan import PlanningError
 from clc_ros.ratchet import escrow, gate, residuals, standings, steps
+from clc_ros.ratchet.context import Context
 from clc_ros.ratchet.gate import Proposal
 from clc_ros.ratchet.practice import Practice
 from clc_ros.ratchet.records import Case, Change, Cluster, Standing
 from clc_ros.ratchet.results import Result
 from clc_ros.ratchet.suites import practice_cases
-from clc_ros.ratchet.workshop import Workshop
 from clc_ros.skills import guards
 
 _REPLAYED = 2  # Failures that an audit runs again.
@@ -22,9 +22,9 @@ _MOST_CLUSTERS = 100
 class Remedies:
     """One cycle gathers once and takes one change to the gate, which bounds its time."""
 
-    def __init__(self, shop: Workshop, practice: Practice, targets: Sequence[Case]) -> None:
+    def __init__(self, context: Context, practice: Practice, targets: Sequence[Case]) -> None:
         """`targets` are the cases that a change must improve."""
-        self._shop, self._practice, self._targets = shop, practice, targets
+        self._context, self._practice, self._targets = context, practice, targets
         self._failures: dict[str, list[Result]] = {}
         self._seen: list[Result] = []
         self._spent: set[str] = set()
@@ -39,11 +39,11 @@ class Remedies:
 
     def survey(self) -> list[Cluster]:
         """The clusters that have failures now, with their next steps. The frontier's come first."""
-        shop, clusters = self._shop, self._shop.state.clusters
-        left_out = {name for its in shop.state.suites.values() for name in its.flawed}
-        waiting = {each.case: each for each in escrow.unsolved(shop.state.escrow)}
+        context, clusters = self._context, self._context.state.clusters
+        left_out = {name for its in context.state.suites.values() for name in its.flawed}
+        waiting = {each.case: each for each in escrow.unsolved(context.state.escrow)}
         cases = [each for each in {*self._targets, *waiting} if each.scenario not in left_out]
-        self._seen = shop.run("Surveying", sorted(cases, key=lambda each: each.digest()))
+        self._seen = context.run("Surveying", sorted(cases, key=lambda each: each.digest()))
         self._failures = defaultdict(list)
         for each in (each for each in self._seen if each.failed):
             cause = waiting[each.case].type if each.case in waiting else each.cause
@@ -53,17 +53,17 @@ class Remedies:
             cluster.failures = len(failures := self._failures.get(name, []))
             if failures:
                 cluster.example = failures[0].detail
-                steps.advise(cluster, self._facts(cluster), shop.settings)
-        frontier = {s.name for suite, _ in shop.standings("frontier") for s in suite.scenarios}
+                steps.advise(cluster, self._facts(cluster), context.settings)
+        frontier = {s.name for suite, _ in context.standings("frontier") for s in suite.scenarios}
         ranked = sorted(
             clusters.values(),
             key=lambda c: (not c.failures, c.scenario not in frontier, -c.failures, c.name),
         )
-        shop.state.clusters = {each.name: each for each in ranked[:_MOST_CLUSTERS]}
+        context.state.clusters = {each.name: each for each in ranked[:_MOST_CLUSTERS]}
         return [each for each in ranked if each.failures]
 
     def _next(self, cluster: Cluster) -> Change | None:
-        steps.advise(cluster, self._facts(cluster), self._shop.settings)
+        steps.advise(cluster, self._facts(cluster), self._context.settings)
         if cluster.step == "audit":
             return self._audit(cluster)
         if "gate" in self._spent or not any(
@@ -80,34 +80,34 @@ class Remedies:
         return others[cluster.step](cluster)
 
     def _facts(self, cluster: Cluster) -> steps.Facts:
-        shop, failures = self._shop, self._failures[cluster.name]
-        loop, scenario = failures[0].loop, shop.scenarios[cluster.scenario]
+        context, failures = self._context, self._failures[cluster.name]
+        loop, scenario = failures[0].loop, context.scenarios[cluster.scenario]
         episodes, card = {e.id for e in self._practice.episodes(loop)}, self._practice.skill(loop)
         used = {*card.provenance.fitted_on, *card.provenance.held_out} if card else set()
         parent, drawn = self._parent(cluster.scenario), any(each.drawn for each in failures)
         return steps.Facts(
             learnable=bool(loop) and scenario.has_one_map,
             episodes=len(episodes),
-            untried=len(episodes - used - set(shop.state.learned.get(loop, ()))),
+            untried=len(episodes - used - set(context.state.learned.get(loop, ()))),
             skill=card.label if card else "",
             barred=self._practice.barred(loop),
             planned=any(each.planned for each in failures),
-            effort=shop.stack.effort,
+            effort=context.stack.effort,
             can_bridge=bool(parent and drawn and not self._bridge_for(cluster)),
         )
 
     def _audit(self, cluster: Cluster) -> Change:
         """Does it fail again in the same way, and was the test a fair one?"""
-        shop, failures = self._shop, self._failures[cluster.name]
+        context, failures = self._context, self._failures[cluster.name]
         sample = failures[:_REPLAYED]
-        again = shop.runner.run("Auditing", shop.stack, [e.case for e in sample], afresh=True)
+        again = context.runner.run("Auditing", context.stack, [e.case for e in sample], afresh=True)
         flaws = {each.case: each.flaw for each in failures if each.flaw}
         for first, second in zip(sample, again, strict=True):
             if (first.verdict, first.cause) != (second.verdict, second.cause):
                 flaws[first.case] = "its result does not repeat"
-        for case in escrow.unsolved(shop.state.escrow):
+        for case in escrow.unsolved(context.state.escrow):
             if case.case in flaws:
-                residuals.replace(shop, escrow.retired(case, flaws[case.case]))
+                residuals.replace(context, escrow.retired(case, flaws[case.case]))
         example = next(iter(flaws.values()), "")
         runs = sum(each.case.scenario == cluster.scenario for each in self._seen)
         if 2 * len(flaws) > runs > 2 and (parent := self._parent(cluster.scenario)):
@@ -119,13 +119,13 @@ class Remedies:
 
     def _gather(self, cluster: Cluster) -> Change:
         """The interpreter does the tasks without any hurry, and without any skill."""
-        shop, bridge = self._shop, self._bridge_for(cluster)
-        scenario = shop.scenarios[cluster.scenario]
+        context, bridge = self._context, self._bridge_for(cluster)
+        scenario = context.scenarios[cluster.scenario]
         failed = next(e.case for e in self._failures[cluster.name] if e.case in self._targets)
         ranges = bridge.ranges[scenario.name] if bridge else failed.ranges
-        count = min(steps.BATCH, shop.settings.max_episodes - self._facts(cluster).episodes)
-        cases = practice_cases(scenario, shop.state.cycle, count, ranges)
-        results = shop.run("Practising", cases, shop.stack.without_skills())
+        count = min(steps.BATCH, context.settings.max_episodes - self._facts(cluster).episodes)
+        cases = practice_cases(scenario, context.state.cycle, count, ranges)
+        results = context.run("Practising", cases, context.stack.without_skills())
         if parent := self._parent(cluster.scenario):
             standings.note_criticals(parent, results)
         summary = f"{(clean := self._practice.add(results))} clean episodes from {count} runs"
@@ -135,35 +135,37 @@ class Remedies:
         return _done(cluster, summary)
 
     def _learn(self, cluster: Cluster) -> Change:
-        shop, loop = self._shop, self._failures[cluster.name][0].loop
-        episodes = shop.state.learned[loop] = [each.id for each in self._practice.episodes(loop)]
+        context, loop = self._context, self._failures[cluster.name][0].loop
+        episodes = context.state.learned[loop] = [each.id for each in self._practice.episodes(loop)]
         summary = f"a skill for {loop.replace(' ', ' in ')} from {len(episodes)} episodes"
         self._spent.add("gate")
         try:
             card = self._practice.learn(loop)
-            obstacles = "; ".join(guards.unfit(card, shop.stack.policy))
+            obstacles = "; ".join(guards.unfit(card, context.stack.policy))
         except (InputError, PlanningError) as error:
             obstacles = str(error)
-        proposal = Proposal(cluster.step, cluster.name, summary, lambda: shop.registry.enter(card))
+        proposal = Proposal(
+            cluster.step, cluster.name, summary, lambda: context.registry.enter(card)
+        )
         change = proposal.judged(False, obstacles) if obstacles else self._weigh(proposal)
         cluster.setbacks = 0 if change.verdict == "kept" else cluster.setbacks + 1
         return change
 
     def _effort(self, cluster: Cluster) -> Change:
-        shop = self._shop
-        effort = min(2 * max(shop.stack.effort, cluster.effort), shop.settings.max_effort)
-        edit = partial(shop.store.ledger.set_effort, shop.robot, effort)
+        context = self._context
+        effort = min(2 * max(context.stack.effort, cluster.effort), context.settings.max_effort)
+        edit = partial(context.store.ledger.set_effort, context.robot, effort)
         change = self._weigh(Proposal("effort", cluster.name, f"an effort of {effort}", edit))
         if change.verdict == "kept":
             cluster.tried.pop("gather", None)
-        elif cluster.effort > shop.stack.effort or effort == shop.settings.max_effort:
+        elif cluster.effort > context.stack.effort or effort == context.settings.max_effort:
             cluster.tried["effort"] = f"up to {effort}, it did not help: {change.reason}"
         cluster.effort = effort
         return change
 
     def _bridge(self, cluster: Cluster) -> Change:
         """Practice moves to the bridge, so what failed at the full difficulty is open again."""
-        shop, parent = self._shop, self._parent(cluster.scenario)
+        context, parent = self._context, self._parent(cluster.scenario)
         assert parent is not None
         runs = [each for each in self._seen if each.case.scenario == cluster.scenario]
         ranges = steps.easier(
@@ -171,11 +173,11 @@ class Remedies:
             [each.drawn for each in runs if each.failed and each.drawn],
         )
         name = f"{parent.name}_bridge"
-        bridge = shop.state.suites.setdefault(name, Standing(name=name, bridges=parent.name))
+        bridge = context.state.suites.setdefault(name, Standing(name=name, bridges=parent.name))
         bridge.ranges[cluster.scenario] = ranges
         bridge.capability = f"An easier part of {parent.name}."
-        standings.add_bridge(shop, bridge)
-        standings.take_turns(shop)
+        standings.add_bridge(context, bridge)
+        standings.take_turns(context)
         cluster.tried.pop("gather", None)
         cluster.setbacks = 0
         self._spent |= {"bridge", "gate"}
@@ -186,27 +188,27 @@ class Remedies:
         guilty = {
             s for each in self._failures[cluster.name] if each.critical() for s in each.skills
         }
-        for card in self._shop.stack.cards:
+        for card in self._context.stack.cards:
             if card.label in guilty - {cluster.withdrawn} and card.provenance.made_by == "agent":
                 cluster.withdrawn, reason = card.label, f"a contact in {cluster.scenario}"
-                edit = partial(self._shop.registry.retire, card.label, reason)
+                edit = partial(self._context.registry.retire, card.label, reason)
                 return Proposal("withdraw", cluster.name, f"{card.label} is retired", edit, True)
         return None
 
     def _weigh(self, proposal: Proposal) -> Change:
         self._spent.add("gate")
-        scenario = self._shop.state.clusters[proposal.cluster].scenario
-        return gate.weigh(self._shop, proposal, self._targets, scenario)
+        scenario = self._context.state.clusters[proposal.cluster].scenario
+        return gate.weigh(self._context, proposal, self._targets, scenario)
 
     def _parent(self, scenario: str) -> Standing | None:
         """The suite at work that has it. Nothing is left out of a safety suite, or made easier."""
-        for suite, its in self._shop.standings("frontier", "diagnostic"):
+        for suite, its in self._context.standings("frontier", "diagnostic"):
             if suite.only([scenario]).scenarios and not (its.waiting or its.bridges or its.safety):
                 return its
         return None
 
     def _bridge_for(self, cluster: Cluster) -> Standing | None:
-        bridges = (its for _, its in self._shop.standings("diagnostic") if its.bridges)
+        bridges = (its for _, its in self._context.standings("diagnostic") if its.bridges)
         return next((its for its in bridges if cluster.scenario in its.ranges), None)
 
 

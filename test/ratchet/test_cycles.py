@@ -150,10 +150,10 @@ def test_a_second_ratchet_on_one_store_is_refused(tmp_path):
 
 def test_the_demos_obstacle_is_staged_again_in_its_task(story, tmp_path):
     with Store(shutil.copytree(story["store"], tmp_path / "store")) as store:
-        shop = Bench(tmp_path, store).workshop()
-        residuals.take_incidents(shop)
-        (case,) = (each.case for each in shop.state.escrow if each.type == "obstacle")
-        (result,) = shop.run("", [case])
+        context = Bench(tmp_path, store).context()
+        residuals.take_incidents(context)
+        (case,) = (each.case for each in context.state.escrow if each.type == "obstacle")
+        (result,) = context.run("", [case])
         assert (result.verdict, result.loop) == ("passed", "inspect site")
         assert result.metrics["interventions"] >= 1
         assert field.live(store, 0.9).subgroups == {"inspect": 1}

@@ -62,17 +62,17 @@ def test_a_skill_of_practice_is_not_retired_for_want_of_real_use(bench):
 
 
 def test_its_own_bad_skill_is_rolled_back(bench):
-    shop, (card,) = bench.workshop(), bench.store.cards()
-    standings.arrange(shop)
-    edit = partial(shop.registry.enter, forged(card, pace=0.2))
-    change = gate.weigh(shop, gate.Proposal("refit", "", "slower", edit, tightens=True), [], "")
-    shop.commit()
+    context, (card,) = bench.context(), bench.store.cards()
+    standings.arrange(context)
+    edit = partial(context.registry.enter, forged(card, pace=0.2))
+    change = gate.weigh(context, gate.Proposal("refit", "", "slower", edit, tightens=True), [], "")
+    context.commit()
     assert (change.verdict, change.reason[:11]) == ("rolled_back", "hurry falls")
     assert bench.store.shelf.versions(card.name) == [card]
 
 
 def test_the_gate_rejects_a_users_bad_skill_and_leaves_it_in_place(bench):
-    assert judge_only(bench.workshop())["ok"]
+    assert judge_only(bench.context())["ok"]
     bench.store.shelf.put(bad := forged(bench.store.cards()[0], pace=0.2))
     flags = "--store", bench.store.root, "--suites", *bench.inputs["suites"], "--jobs", 1
     verdict = clc_json("ratchet", "gate", *flags, status=1)
@@ -83,7 +83,7 @@ def test_the_gate_rejects_a_users_bad_skill_and_leaves_it_in_place(bench):
 def test_a_skill_that_the_user_has_retired_is_not_made_again(bench):
     (card,) = bench.store.cards()
     Registry(bench.store, Policy()).retire(card.name, "not wanted", by="somebody")
-    assert "retired" in Practice(bench.workshop()).barred(f"{card.task_type} {card.world}")
+    assert "retired" in Practice(bench.context()).barred(f"{card.task_type} {card.world}")
 
 
 def test_an_envelope_that_claims_too_much_is_tried_on_the_robot_as_it_was_built(tmp_path):
@@ -97,9 +97,9 @@ def test_an_envelope_that_claims_too_much_is_tried_on_the_robot_as_it_was_built(
         assert "stops  " in clc("ratchet", "status", "--store", store.root).stdout
 
         bench.configure(vehicle={"braking": 12.0})
-        assert judge_only(bench.workshop())["suites"][0]["critical_failures"] == 1
+        assert judge_only(bench.context())["suites"][0]["critical_failures"] == 1
         bench.configure(obstacles={"timeout": 0.4})
-        assert judge_only(bench.workshop())["ok"]
+        assert judge_only(bench.context())["ok"]
 
 
 @pytest.mark.long

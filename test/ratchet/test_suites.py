@@ -8,11 +8,11 @@ from support.ratchet import Bench
 from clc_ros.core.errors import InputError
 from clc_ros.core.workers import Workers
 from clc_ros.nodes.options import find_setup
+from clc_ros.ratchet.context import Context, Inputs
 from clc_ros.ratchet.cycle import judge_only
 from clc_ros.ratchet.records import Stream
 from clc_ros.ratchet.runs import Run, play
 from clc_ros.ratchet.settings import RatchetSettings
-from clc_ros.ratchet.workshop import Inputs, Workshop
 from clc_ros.store import Store
 
 GOTO = {"type": "goto", "arguments": {"to": [1, 0, 2]}}
@@ -27,17 +27,17 @@ def bench(tmp_path):
 
 @pytest.mark.parametrize("robot", ["drone", "arm"])
 def test_the_shipped_curriculum_suits_its_robot_and_no_streams_share_a_seed(robot, bench):
-    shop = Workshop(bench.store, Inputs(find_setup(robot)), Workers())
-    assert len(shop.suites) >= 4
+    context = Context(bench.store, Inputs(find_setup(robot)), Workers())
+    assert len(context.suites) >= 4
     seeds = [
         case.seed
-        for suite in shop.suites.values()
+        for suite in context.suites.values()
         for stream in get_args(Stream)
         for case in (*suite.fixed_cases(stream), *suite.new_cases(stream, 1, 9))
     ]
     assert len(set(seeds)) == len(seeds)
-    case = shop.suites["errands"].fixed_cases("gate")[0]
-    run = Run(shop.stack, shop.scenarios[case.scenario], case)
+    case = context.suites["errands"].fixed_cases("gate")[0]
+    run = Run(context.stack, context.scenarios[case.scenario], case)
     first, second = (play(run).model_dump(exclude={"cpu_s"}) for _ in range(2))
     assert (first["verdict"], first) == ("passed", second)
 
@@ -49,7 +49,7 @@ def test_the_examples_in_the_manual_are_valid(bench):
         (bench.folder / f"{name}.yaml").write_text(text)
     assert RatchetSettings.from_yaml(bench.folder / "settings.yaml") == RatchetSettings()
     bench.inputs["suites"] = [bench.folder / "suites.yaml"]
-    assert list(bench.workshop().suites)[:2] == ["protection", "deliveries"]
+    assert list(bench.context().suites)[:2] == ["protection", "deliveries"]
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_the_examples_in_the_manual_are_valid(bench):
 def test_a_bad_suite_is_refused_with_its_place(bench, suite, message):
     bench.suites(mine=suite)
     with pytest.raises(InputError, match=rf"suites\.yaml.*{message}"):
-        bench.workshop()
+        bench.context()
 
 
 @pytest.mark.parametrize(
@@ -83,13 +83,13 @@ def test_a_bad_suite_is_refused_with_its_place(bench, suite, message):
 def test_a_bad_task_is_refused_before_anything_runs(bench, steps, message):
     bench.suites(mine={"scenarios": bench.write("errand", steps=steps)})
     with pytest.raises(InputError, match=rf"errand\.yaml.*{message}"):
-        bench.workshop()
+        bench.context()
 
 
 def test_the_gate_cannot_be_passed_by_leaving_a_locked_suite_out(bench):
     bench.suites(mine={"scenarios": bench.scenario("easy"), "held_out": 1})
     bench.run()
     bench.suites(other={"scenarios": "easy.yaml", "held_out": 1})
-    assert judge_only(bench.workshop())["reasons"] == [
+    assert judge_only(bench.context())["reasons"] == [
         "mine is locked in, but no file of suites has it"
     ]

@@ -6,10 +6,10 @@ from clc_ros.core import paths
 from clc_ros.core.progress import silent
 from clc_ros.core.setup import Setup
 from clc_ros.core.workers import Workers
+from clc_ros.ratchet.context import Context, Inputs
 from clc_ros.ratchet.cycle import turn
 from clc_ros.ratchet.status import status
 from clc_ros.ratchet.suites import SHIPPED
-from clc_ros.ratchet.workshop import Inputs, Workshop
 
 
 def forged(card, **changes):
@@ -65,11 +65,11 @@ class Bench:
     def suites(self, **suites):
         self.inputs["suites"] = [only_suites(self.folder / "suites.yaml", "drone", **suites)]
 
-    def workshop(self, progress=silent):
-        return Workshop(self.store, Inputs(Setup(self.config), **self.inputs), Workers(), progress)
+    def context(self, progress=silent):
+        return Context(self.store, Inputs(Setup(self.config), **self.inputs), Workers(), progress)
 
     def run(self, cycles=1, progress=silent):
         for _ in range(cycles):
-            turn(self.workshop(progress))
+            turn(self.context(progress))
         found = status(self.store)
         return found | {"suites": {each["name"]: each for each in found["suites"]}}

@@ -43,7 +43,7 @@ class _UndoError(Exception):
     pass
 
 
-class Workshop:
+class Context:
     def __init__(
         self, store: Store, inputs: Inputs, workers: Workers, progress: Progress = silent
     ) -> None:
