@@ -65,11 +65,12 @@ class ReflexReport:
     yaw_rate: float = 0.0  # As sent.
     latched: tuple[str, ...] = ()
     latency: float = math.nan  # s from the reflex's wake-up to its command
+    of_joints: bool = False  # `requested` and `sent` are an arm's joint velocities.
 
     @classmethod
     def of(cls, status: Any, t: float) -> Self:
         """From a ReflexStatus, which may be rclpy's object or rosbags'."""
-        if len(status.joint_sent):
+        if of_joints := len(status.joint_sent) > 0:
             requested, sent = status.joint_requested, status.joint_sent
         else:
             requested, sent = ((v.x, v.y, v.z) for v in (status.requested, status.sent))
@@ -85,6 +86,7 @@ class ReflexReport:
             fence_clearance=status.fence_clearance,
             latched=tuple(filter(None, status.latched.split(","))),
             latency=status.latency,
+            of_joints=of_joints,
         )
 
     @property
@@ -94,14 +96,12 @@ class ReflexReport:
             return ()
         notable = math.dist(self.requested, self.sent) > _NOTABLE_CHANGE
         routine = ROUTINE if notable else ROUTINE | BARRIERS
-        routine = routine | {"obstacle"} if self._eased else routine
+        routine = routine | {"obstacle"} if self.of_joints and self._only_slowed else routine
         return tuple(cause for cause in self.causes if cause not in routine)
 
     @property
-    def _eased(self) -> bool:
-        """An arm that may not slide passes close things more slowly, and keeps to its path."""
-        if self.phase in ("takeoff", "flight", "landing"):
-            return False
+    def _only_slowed(self) -> bool:
+        """By less than half, and in the same direction. That is how an arm passes close things."""
         asked, sent = math.hypot(*self.requested), math.hypot(*self.sent)
         return sent > asked / 2 and float(self.requested @ self.sent) > 0.97 * asked * sent
 

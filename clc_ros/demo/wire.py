@@ -1,7 +1,6 @@
 """The stack's messages as CDR without ROS, so that the sandbox's clips are real bags."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,8 +50,7 @@ def encode_arm(
     if command:
         messages["joint_velocity_in"] = joint_state(nothing, command.velocity)
     messages["joint_command"] = joint_state(nothing, report.sent)
-    still = replace(report, requested=np.zeros(3), sent=np.zeros(3))
-    messages["reflex/status"] = _status(header, still, report.requested, report.sent)
+    messages["reflex/status"] = _status(header, report)
     return _serialized(messages)
 
 
@@ -114,7 +112,9 @@ def _cloud(header: Any, data: bytes) -> Any:
     )
 
 
-def _status(header: Any, report: ReflexReport, *of_joints: Array) -> Any:
+def _status(header: Any, report: ReflexReport) -> Any:
+    commands = report.requested, report.sent
+    linear = (np.zeros(3),) * 2 if report.of_joints else commands
     return _make(
         TOPICS["reflex/status"],
         header,
@@ -124,11 +124,10 @@ def _status(header: Any, report: ReflexReport, *of_joints: Array) -> Any:
         ",".join(report.latched),
         "",
         report.phase,
-        _geometry("Vector3", *report.requested.tolist()),
-        _geometry("Vector3", *report.sent.tolist()),
+        *(_geometry("Vector3", *each.tolist()) for each in linear),
         report.speed,
         report.obstacle_clearance,
         report.fence_clearance,
         np.nan,  # Nothing is published here, so there is no latency to measure.
-        *(of_joints or (np.empty(0), np.empty(0))),
+        *(commands if report.of_joints else (np.empty(0),) * 2),
     )

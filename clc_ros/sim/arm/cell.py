@@ -46,6 +46,7 @@ class Cell(ClosedLoop[ArmReading]):
             decision.obstacle_clearance,
             decision.fence_clearance,
             latched=reflex.latched,
+            of_joints=True,
         )
 
     def _advance(self) -> None:
