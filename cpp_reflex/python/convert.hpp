@@ -55,6 +55,16 @@ py::array_t<double> to_array(const Vector& vector) {
   return array;
 }
 
+// Whether it is (N, 3). An empty array of any shape counts.
+inline bool has_triples(const Array& array) {
+  if (!array || array.ndim() == 0) return false;
+  return array.shape(0) == 0 || (array.ndim() == 2 && array.shape(1) == 3);
+}
+
+inline std::string shape_of(const Array& array) {
+  return array ? py::str(array.attr("shape")) : py::str("no numbers");
+}
+
 inline py::tuple to_names(Causes causes) {
   py::list names;
   causes.for_each([&](const char* name) { names.append(name); });

@@ -44,10 +44,8 @@ void set_obstacles(NamedReflex& reflex, py::handle points, py::handle stamp, py:
   Source& source = reflex.source(source_index(reflex.names, name));
   source.set_blind();  // It stays so if anything below is refused.
   const Array array = Array::ensure(points);
-  const bool empty = array && array.ndim() > 0 && array.shape(0) == 0;
-  if (!empty && !(array && array.ndim() == 2 && array.shape(1) == 3)) {
-    const std::string found = array ? py::str(array.attr("shape")) : py::str("no numbers");
-    throw py::value_error("points must have the shape (N, 3), but there are " + found);
+  if (!has_triples(array)) {
+    throw py::value_error("points must have the shape (N, 3), but there are " + shape_of(array));
   }
   source.assign(array.data(), static_cast<std::size_t>(array.shape(0)), to_number(stamp),
                 to_pose(pose));

@@ -53,7 +53,6 @@ class Causes {
   void add(Cause cause, bool active = true) { bits_ |= active ? bit(cause) : 0U; }
   void add(Causes other) { bits_ |= other.bits_; }
   bool any() const { return bits_ != 0; }
-  bool operator==(Causes other) const { return bits_ == other.bits_; }
   // Whether it holds any one of them.
   template <class... Some>
   bool has(Some... causes) const {

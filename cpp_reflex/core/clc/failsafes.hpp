@@ -27,7 +27,6 @@ class Failsafes {
 
   // `present`: the faults that this step found. `elapsed`: the time since the last step.
   void update(Causes present, double elapsed) {
-    present_ = present;
     if (!present.any() && !active_.any()) return;
     Causes active, latched;
     action_ = Action::kFilter;
@@ -58,7 +57,6 @@ class Failsafes {
     return any;
   }
 
-  Causes present() const { return present_; }
   Causes active() const { return active_; }
   Causes latched() const { return latched_; }
   Action action() const { return action_; }  // The highest-ranked one of the active causes.
@@ -66,7 +64,7 @@ class Failsafes {
  private:
   FailsafePolicies policies_;
   std::array<double, kCauseNames.size()> absent_for_{};
-  Causes present_, active_, latched_;
+  Causes active_, latched_;
   Action action_ = Action::kFilter;
 };
 

@@ -10,7 +10,6 @@ namespace clc {
 struct PointSet {
   explicit PointSet(std::size_t capacity) : x(capacity), y(capacity), z(capacity) {}
 
-  std::size_t capacity() const { return x.size(); }
   Vec3 operator[](std::size_t i) const { return {x[i], y[i], z[i]}; }
   void push_back(const Vec3& point) {
     x[size] = point.x(), y[size] = point.y(), z[size] = point.z();
