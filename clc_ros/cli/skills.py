@@ -21,6 +21,7 @@ from clc_ros.cli.skill_library import library, task_types, tell, who
 from clc_ros.cli.skill_target import Target
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError, choices
+from clc_ros.core.text import write_text
 
 skills = typer.Typer(help="The skill library.", no_args_is_help=True)
 commands = typer.Typer()
@@ -114,7 +115,6 @@ def new(
     from clc_ros.core.world import World
     from clc_ros.skills.governance import free_name
     from clc_ros.skills.sheet_writing import starter
-    from clc_ros.tuning.envelope_file import write
 
     name, types = free_name(name), task_types(tasks)
     if task_type and task_type not in types:
@@ -126,7 +126,7 @@ def new(
     site = World.from_yaml(world) if world else None
     if (output := output or Path(f"{name}.yaml")).exists():
         raise InputError(f"{output}: is there already")
-    write(output, starter(name, task_type, types.get(task_type), site))
+    write_text(output, starter(name, task_type, types.get(task_type), site))
     if json:
         print_json({"file": output})
     else:
@@ -137,12 +137,11 @@ def new(
 def export(name: SkillArgument, output: OutputOption = None, store: StoreOption = None) -> None:
     """A card as YAML, by default on standard output."""
     from clc_ros.skills.sheet_writing import written
-    from clc_ros.tuning.envelope_file import write
 
     with library(store, None) as (opened, registry):
         text = written(registry.find(name), opened.shelf.renamed)
     if output:
-        write(output, text)
+        write_text(output, text)
     else:
         typer.echo(text.encode(), nl=False)  # UTF-8, whatever the locale.
 

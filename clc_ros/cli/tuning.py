@@ -10,6 +10,7 @@ from clc_ros.cli.options import ConfigOption, JsonOption, valued
 from clc_ros.cli.output import print_json, print_table, showing_progress
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError
+from clc_ros.core.text import write_text
 
 if TYPE_CHECKING:
     from clc_ros.tuning.identify import Identified
@@ -63,7 +64,7 @@ def identify(
     summary = _summary(found, fitting.ALLOWANCE)
     text = envelope_file.with_vehicle(base, found.bounds, summary)
     if output:
-        envelope_file.write(output, text)
+        write_text(output, text)
     if json:
         print_json(_identified(found, fitting.ALLOWANCE) | {"output": output, "envelope": text})
     elif output:

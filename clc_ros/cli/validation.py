@@ -18,6 +18,7 @@ from clc_ros.cli.options import (
 )
 from clc_ros.cli.output import print_json, print_table, showing_progress
 from clc_ros.core import paths
+from clc_ros.core.text import write_text
 
 if TYPE_CHECKING:
     from clc_ros.tuning.validation.rig import Nodes
@@ -55,7 +56,6 @@ def validate(
     """Run scenarios against an envelope, on a simulated robot that is built from it."""
     from clc_ros.report.campaign import campaign_page
     from clc_ros.sim import scenario
-    from clc_ros.tuning.envelope_file import write
     from clc_ros.tuning.validation import campaign
     from clc_ros.tuning.validation.junit import junit
     from clc_ros.tuning.validation.subjects import load_subject
@@ -69,8 +69,8 @@ def validate(
         stale = (report, xml)
         done = campaign.run(subject, chosen, range(seeds), output, ros_nodes(), workers, stale)
     setting = {"config": config, "vehicle": vehicle or config, "sim": sim.value, "bypass": bypass}
-    write(report, campaign_page(done, subject.describe(), setting))
-    write(xml, junit(done, f"clc.{subject.robot}.{sim.value}"))
+    write_text(report, campaign_page(done, subject.describe(), setting))
+    write_text(xml, junit(done, f"clc.{subject.robot}.{sim.value}"))
 
     if json:
         runs = [each.model_dump(exclude={"trace"}) for each in done.outcomes]

@@ -1,6 +1,7 @@
-"""Reading text files as people save them."""
+"""Reading text files as people save them, and writing them whole."""
 
 import codecs
+import os
 import unicodedata
 from pathlib import Path
 
@@ -28,3 +29,19 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise InputError(f"{path}: is not a text file")
     text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     return text.rstrip("\0").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Whole or not at all, since half a file might still load. Raises InputError."""
+    partial = path.parent / f".{path.name}.{os.getpid()}.partial"
+    try:
+        try:
+            with partial.open("w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from None

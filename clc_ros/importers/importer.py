@@ -1,6 +1,5 @@
 """Reads a file of any kind, and adds all of it to the store or nothing."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -10,6 +9,7 @@ from typing import Any
 
 from clc_ros.core.errors import InputError
 from clc_ros.core.progress import silent
+from clc_ros.core.text import write_text
 from clc_ros.core.workers import Workers
 from clc_ros.core.workers.journal import Journal
 from clc_ros.events.monitor import incidents_among
@@ -154,13 +154,5 @@ def _save_world(folder: Path, log: Log, text: str) -> Path:
         log.warnings.append(_KNOWN)
         return path
     folder.mkdir(exist_ok=True)
-    draft = folder / f".{os.getpid()}.draft"
-    try:
-        with draft.open("w") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    write_text(path, text)
     return path

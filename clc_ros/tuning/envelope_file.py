@@ -7,7 +7,6 @@ from typing import Any
 import yaml
 
 from clc_ros.core import yaml_file
-from clc_ros.core.errors import InputError
 from clc_ros.core.parameters import SECTION
 
 
@@ -21,19 +20,6 @@ def with_vehicle(base: Path, values: Mapping[str, float], comments: Sequence[str
             section["vehicle"] = section.get("vehicle", {}) | dict(values)
     heading = "".join(f"# {line}\n" for comment in comments for line in comment.splitlines())
     return heading + yaml.dump(content, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
-
-
-def write(path: Path, text: str) -> None:
-    """Whole or not at all, since half an envelope might still load."""
-    partial = path.parent / f".{path.name}.partial"
-    try:
-        try:
-            partial.write_text(text, encoding="utf-8")
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
 
 
 def _reflex_sections(tree: dict[str, Any], node: str) -> Iterator[dict[str, Any]]:

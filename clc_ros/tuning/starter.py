@@ -10,9 +10,9 @@ import jinja2
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError, choices
 from clc_ros.core.profile import SHIPPED, Profile
+from clc_ros.core.text import write_text
 from clc_ros.reflex.arm.files import read_xml
 from clc_ros.reflex.arm.settings import SettingError
-from clc_ros.tuning.envelope_file import write
 
 _FINGER = 3  # A branch with no more joints than this is taken for a finger.
 _MOST_JOINTS = 500  # In a URDF, fixed ones included.
@@ -39,7 +39,7 @@ def create(folder: Path, urdf: Path | None, profile: str) -> list[Path]:
     except OSError as error:
         raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
     for name, text in texts.items():
-        write(folder / name, text)
+        write_text(folder / name, text)
     return [folder / name for name in texts]
 
 

@@ -13,10 +13,10 @@ from functools import partial
 from pathlib import Path
 
 from clc_ros.core.errors import InputError, UnavailableError
+from clc_ros.core.text import write_text
 from clc_ros.core.workers import Lost, Workers, result_of
 from clc_ros.core.workers.fingerprint import software_digest
 from clc_ros.sim.scenario import Scenario
-from clc_ros.tuning.envelope_file import write
 from clc_ros.tuning.validation import trial
 from clc_ros.tuning.validation.outcome import Outcome
 from clc_ros.tuning.validation.rig import Nodes, Subject
@@ -93,7 +93,7 @@ def run(
             each = left[index]
             outcome = each.error(answer.cause) if isinstance(answer, Lost) else result_of(answer)
             if outcome.verdict not in ("error", "skipped"):
-                write(each.path, outcome.model_dump_json())
+                write_text(each.path, outcome.model_dump_json())
             outcomes[each.path] = outcome
     return Campaign(scenarios, [outcomes[each.path] for each in runs], resumed)
 
