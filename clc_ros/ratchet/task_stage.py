@@ -17,10 +17,7 @@ from clc_ros.ratchet.stack import Stack
 from clc_ros.ratchet.task_rig import MEASURES, Clearance, TaskRig, drone_clearance
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.envelope import Envelope
-from clc_ros.sim.arm.cell import Cell
 from clc_ros.sim.arm.sandbox import ArmSandbox
-from clc_ros.sim.effects import Effects
-from clc_ros.sim.flight import Flight
 from clc_ros.sim.rig import Rig as Robot
 from clc_ros.sim.sandbox import Sandbox
 from clc_ros.sim.scenario import Scenario
@@ -157,7 +154,7 @@ class TaskSubject:
             simulator = Gazebo(*where, yaw=frame.heading)
         else:
             simulator = Sandbox(*where, seed, conditions, yaw=frame.heading)
-        robot = Robot(Flight(simulator, envelope), Effects(self.stack.profile.actions))
+        robot = Robot.around(simulator, envelope, self.stack.profile)
         return robot, drone_clearance(robot, vehicle.vehicle.radius)
 
     def _arm(
@@ -182,5 +179,5 @@ class TaskSubject:
             return float(truth.clearance(shapes.values()))
 
         wanted = any(name.endswith("clearance") for name in self.scenario.uses)  # It is slow.
-        robot = Robot(Cell(simulator, envelope), Effects(self.stack.profile.actions, simulator))
+        robot = Robot.around(simulator, envelope, self.stack.profile)
         return robot, clearance if wanted else None
