@@ -19,7 +19,8 @@ from clc_ros.core.task_type import START
 from clc_ros.core.world import World
 from clc_ros.execution.executor import Executor
 from clc_ros.reflex.robots import load_envelope
-from clc_ros.routing.router import Request, Router
+from clc_ros.routing.decision import Request
+from clc_ros.routing.router import Router
 from clc_ros.sim.effects import Effects
 from clc_ros.sim.flight import Flight
 from clc_ros.sim.sandbox import Sandbox

@@ -16,8 +16,8 @@ from support.dispatching import Worker, rungs
 
 from clc_ros.core import paths
 from clc_ros.core.world import World
+from clc_ros.routing.decision import Request
 from clc_ros.routing.job import Job
-from clc_ros.routing.router import Request
 from clc_ros.sim.arm.model import Solid
 
 _PAYLOAD = {"payload": {"role": "precondition", "low": [0], "high": [0.2]}}

@@ -15,7 +15,8 @@ from clc_ros.core import paths
 from clc_ros.core.task_type import load_task_types
 from clc_ros.core.world import World
 from clc_ros.reflex.envelope import Envelope
-from clc_ros.routing.router import Request, Router
+from clc_ros.routing.decision import Request
+from clc_ros.routing.router import Router
 from clc_ros.routing.settings import RouterSettings
 from clc_ros.store import Store
 

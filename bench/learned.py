@@ -11,7 +11,8 @@ from clc_ros.core.footing import map_digest
 from clc_ros.core.task_type import START, load_task_types
 from clc_ros.nodes.options import find_setup, for_simulation
 from clc_ros.reflex.robots import load_envelope
-from clc_ros.routing.router import Request, Router
+from clc_ros.routing.decision import Request
+from clc_ros.routing.router import Router
 from clc_ros.store import Store
 
 

@@ -18,7 +18,7 @@ from clc_ros.core.setup import Setup
 from clc_ros.core.workers import Workers
 from clc_ros.demo.embedded import EmbeddedStack
 from clc_ros.reflex.robots import load_envelope
-from clc_ros.routing.router import Request
+from clc_ros.routing.decision import Request
 from clc_ros.skills import cases, probing
 from clc_ros.skills.boundary import RESOLUTION
 from clc_ros.skills.candidate import Case

@@ -18,8 +18,8 @@ from learned import Learned
 from clc_ros.core.task_type import START
 from clc_ros.core.world import Sphere
 from clc_ros.planning.robots import point_of, reach_of
+from clc_ros.routing.decision import Request
 from clc_ros.routing.history import MEMORY
-from clc_ros.routing.router import Request
 from clc_ros.sim.trial import Testbed
 from clc_ros.store import Store
 

@@ -33,9 +33,9 @@ from clc_ros.nodes.task_server import TaskServer
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.routing.deciding import Deciding
-from clc_ros.routing.decision import Request
+from clc_ros.routing.decision import STATE_PERIOD, Request
 from clc_ros.routing.dispatcher import Dispatcher
-from clc_ros.routing.router import STATE_PERIOD, Router
+from clc_ros.routing.router import Router
 from clc_ros.routing.settings import RouterSettings
 from clc_ros.store import Store
 

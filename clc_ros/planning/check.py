@@ -31,5 +31,7 @@ def objection(move: Move, trajectory: Trajectory, world: World, rules: FlightRul
         return None
     fence = to_fence[worst] < to_shapes[worst]
     what = "the fence" if fence else world.nearest_name(points[worst], in_flight)
+    if what == "the ground" and np.array_equal(points[worst], move.start):
+        return f"{move.label} would begin on the ground; take off first"
     x, y, z = points[worst]
     return f"{move.label} comes too near {what} at ({x:.1f}, {y:.1f}, {z:.1f})"

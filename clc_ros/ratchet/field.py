@@ -42,11 +42,12 @@ _STAND_INS = _FINAL | {
 def live(store: Store, threshold: float) -> Standing | None:
     """Of the stack's own tasks, less rehearsals and those that somebody called off."""
     query = """
-        SELECT epoch, record ->> '$.task.name', record ->> '$.ok', record ->> '$.mode' = 'skill',
-            json_array_length(record, '$.interventions')
-        FROM episodes WHERE record ->> '$.mode' NOT IN ('external', 'ask')
-            AND NOT coalesce(record ->> '$.rehearsal', 0)
-            AND coalesce(record ->> '$.fault.cause', '') NOT IN ('cancelled', 'preempted')
+        SELECT epoch, json_extract(record, '$.task.name'), json_extract(record, '$.ok'),
+            json_extract(record, '$.mode') = 'skill', json_array_length(record, '$.interventions')
+        FROM episodes WHERE json_extract(record, '$.mode') NOT IN ('external', 'ask')
+            AND NOT coalesce(json_extract(record, '$.rehearsal'), 0)
+            AND coalesce(json_extract(record, '$.fault.cause'), '')
+                NOT IN ('cancelled', 'preempted')
         ORDER BY id DESC LIMIT ?"""
     if not (rows := store.database.execute(query, (_LIVE,)).fetchall()):
         return None
@@ -104,8 +105,9 @@ def _shipped(robot: str, name: str) -> Path:
 
 def _task_during(store: Store, incident: Incident) -> TaskRecord | None:
     query = """
-        SELECT record FROM episodes WHERE epoch = ? AND record ->> '$.mode' != 'external'
-            AND ? BETWEEN record ->> '$.began' AND record ->> '$.ended' + 0.1 ORDER BY id LIMIT 1"""
+        SELECT record FROM episodes WHERE epoch = ? AND json_extract(record, '$.mode') != 'external'
+            AND ? BETWEEN json_extract(record, '$.began') AND json_extract(record, '$.ended') + 0.1
+        ORDER BY id LIMIT 1"""
     row = store.database.execute(query, (incident.epoch, incident.t)).fetchone()
     return TaskRecord.model_validate_json(row[0]) if row else None
 

@@ -11,8 +11,9 @@ from clc_ros.core.episode import TaskRecord, Track
 from clc_ros.core.errors import UnavailableError
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Shape, World
+from clc_ros.routing.decision import Request
 from clc_ros.routing.job import Job
-from clc_ros.routing.router import Request, Router
+from clc_ros.routing.router import Router
 from clc_ros.routing.sandboxed import Sandboxed
 from clc_ros.sim.arm import simulator as arm
 from clc_ros.sim.arm.cell import Cell

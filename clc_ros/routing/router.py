@@ -24,7 +24,7 @@ from clc_ros.routing import gate
 from clc_ros.routing.binding import Binder
 from clc_ros.routing.checks import Situation
 from clc_ros.routing.deciding import Deciding, Thinking
-from clc_ros.routing.decision import STATE_PERIOD, Decision, Request
+from clc_ros.routing.decision import Decision, Request
 from clc_ros.routing.history import History, failure_of
 from clc_ros.routing.interpreters import Answer, Problem, Question, Vocabulary
 from clc_ros.routing.interpreters.choice import Connect, interpreters_of
@@ -33,8 +33,6 @@ from clc_ros.routing.settings import RouterSettings
 from clc_ros.skills.registry import Registry
 from clc_ros.store import Store
 from clc_ros.store.attempts import AttemptLog
-
-__all__ = ["STATE_PERIOD", "Request", "Router"]
 
 
 @dataclass

@@ -1,7 +1,6 @@
 import math
 
 from clc_ros.core.card import Card
-from clc_ros.core.conditions import Conditions
 from clc_ros.core.plan import Move, Plan, PlanningError, Segment
 from clc_ros.core.task import Task
 from clc_ros.core.task_type import START
@@ -24,9 +23,9 @@ class Skill:
             in_joints = self.card.definition.for_an_arm
             self._routes = [Routes(each, in_joints) for each in self.card.routes]
 
-    def mismatch(self, task: Task, conditions: Conditions | None = None) -> str | None:
-        """Why the card does not cover the task, under the conditions that are known."""
-        values = {**(conditions or {}), **task.arguments, START: task.start}
+    def mismatch(self, task: Task) -> str | None:
+        """Why the card does not cover the task."""
+        values = {**task.arguments, START: task.start}
         return self.card.mismatch(task) or self.card.outside(values) or None
 
     def plan(self, task: Task, moves: list[Move], rules: Rules, pace: float = 1.0) -> Plan:

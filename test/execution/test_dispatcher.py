@@ -13,9 +13,9 @@ from clc_ros.core.mission import Mission
 from clc_ros.core.policy import Policy
 from clc_ros.core.task_type import TaskType
 from clc_ros.execution.causes import explained
+from clc_ros.routing.decision import Request
 from clc_ros.routing.dispatcher import MOST_QUEUED
 from clc_ros.routing.job import Job
-from clc_ros.routing.router import Request
 
 SURVEY = Request("survey", {"spot": (3, 0, 0), "pad": (3, 4, 0), "height": 1.5})
 

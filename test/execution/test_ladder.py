@@ -10,8 +10,8 @@ from clc_ros.core.policy import Policy
 from clc_ros.core.task_type import TaskType
 from clc_ros.core.world import Box, Sphere, World
 from clc_ros.execution.ladder import TRIES
+from clc_ros.routing.decision import Request
 from clc_ros.routing.job import Job
-from clc_ros.routing.router import Request
 
 WALL = Box(type="box", center=(4, 0, 2), size=(0.3, 4, 4))
 PHOTO = Request("photo", definition=TaskType(steps=[{"action": {"name": "photo"}}]))

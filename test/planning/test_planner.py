@@ -54,6 +54,13 @@ def test_an_impossible_goal_is_refused_with_the_reason(go, site, goal, message):
         go(site, (0, -7, 3), goal)
 
 
+def test_a_drone_on_the_ground_is_told_to_take_off(go):
+    with pytest.raises(PlanningError, match="take off first"):
+        go(World(), (0, 0, 0.1), (5, 0, 3))
+    with pytest.raises(PlanningError, match="too near the ground"):
+        go(World(ground=2), (0, 0, 5), (5, 0, 2.1))
+
+
 def test_a_walled_off_goal_is_refused(go):
     with pytest.raises(PlanningError, match="no clear path"):
         go(World(shapes={"wall": box((0, 0, 6), (0.3, 50, 12))}), (-5, 0, 3), (5, 0, 3))

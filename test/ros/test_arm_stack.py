@@ -14,7 +14,7 @@ from clc_ros.nodes.options import find_setup, for_simulation
 from clc_ros.nodes.remote import remote_stack
 from clc_ros.nodes.stack import robot_stack
 from clc_ros.nodes.supervisor import Supervisor
-from clc_ros.routing.router import Request
+from clc_ros.routing.decision import Request
 from clc_ros.sim.arm.hazards import Visit
 from clc_ros.store import Store
 

@@ -22,7 +22,7 @@ from support.story import check_clips
 from clc_ros.core import paths
 from clc_ros.core.setup import Setup
 from clc_ros.nodes.remote import remote_stack
-from clc_ros.routing.router import Request
+from clc_ros.routing.decision import Request
 from clc_ros.sim.hazards import Hazard
 from clc_ros.store import Store
 

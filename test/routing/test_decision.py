@@ -7,7 +7,7 @@ from support.routing import FERRY, HERE, YARD, Yard, ball, ferry, ferry_type
 from clc_ros.core.errors import InputError
 from clc_ros.core.policy import Policy
 from clc_ros.core.standing import Certificate
-from clc_ros.routing.router import Request
+from clc_ros.routing.decision import Request
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from support import routing
 from support.routing import FERRY, HERE, Yard, ball
 
 from clc_ros.core.errors import InputError
-from clc_ros.routing.router import Request
+from clc_ros.routing.decision import Request
 from clc_ros.routing.settings import RouterSettings
 
 

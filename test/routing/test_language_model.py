@@ -8,7 +8,7 @@ import pytest
 from pydantic import ValidationError
 from support.routing import FERRY, Yard, ferry
 
-from clc_ros.routing.router import Request
+from clc_ros.routing.decision import Request
 from clc_ros.routing.settings import LanguageModel
 
 SENTENCE = Request(text='Go to the "gate", at two metres')

@@ -4,7 +4,7 @@ from clc_ros.core import paths
 from clc_ros.core.robot import Command
 from clc_ros.core.setup import Setup
 from clc_ros.demo.embedded import EmbeddedStack
-from clc_ros.routing.router import Request
+from clc_ros.routing.decision import Request
 from clc_ros.store import Store
 
 

@@ -11,7 +11,8 @@ from clc_ros.core.progress import silent
 from clc_ros.core.setup import Setup
 from clc_ros.core.world import World
 from clc_ros.demo.embedded import EmbeddedStack
-from clc_ros.routing.router import Request, Router
+from clc_ros.routing.decision import Request
+from clc_ros.routing.router import Router
 from clc_ros.skills.detect.motion_loops import find_motion_loops
 from clc_ros.store import Store
 

@@ -10,7 +10,7 @@ import pytest
 from clc_ros.core import paths
 from clc_ros.core.setup import Setup
 from clc_ros.demo.embedded import EmbeddedStack
-from clc_ros.routing.router import Request
+from clc_ros.routing.decision import Request
 from clc_ros.sim.trial import Testbed
 from clc_ros.skills.detect import task_loops
 from clc_ros.skills.learner import Learner

@@ -12,8 +12,9 @@ from clc_ros.core.task_type import TaskType
 from clc_ros.core.world import World
 from clc_ros.execution.actions import Outcome
 from clc_ros.reflex.robots import load_envelope
+from clc_ros.routing.decision import Request
 from clc_ros.routing.job import Job
-from clc_ros.routing.router import Request, Router
+from clc_ros.routing.router import Router
 from clc_ros.routing.sandboxed import Sandboxed
 from clc_ros.routing.settings import RouterSettings
 from clc_ros.sim.effects import Effects

@@ -5,7 +5,8 @@ import numpy as np
 from clc_ros.core.card import Card
 from clc_ros.core.task_type import TaskType
 from clc_ros.core.world import Sphere, World
-from clc_ros.routing.router import Request, Router
+from clc_ros.routing.decision import Request
+from clc_ros.routing.router import Router
 from clc_ros.routing.settings import RouterSettings
 from clc_ros.store import Store
 from support.cards import verified

@@ -11,8 +11,9 @@ from clc_ros.core.profile import Profile
 from clc_ros.core.task_type import load_task_types
 from clc_ros.core.world import Box, World
 from clc_ros.reflex.envelope import Envelope
+from clc_ros.routing.decision import Request
 from clc_ros.routing.job import Job
-from clc_ros.routing.router import Request, Router
+from clc_ros.routing.router import Router
 from clc_ros.routing.sandboxed import Sandboxed
 from clc_ros.routing.settings import RouterSettings
 from clc_ros.sim.rig import Rig
