@@ -117,7 +117,7 @@ def work(client, watcher, rng):
 
 def judge_store(root):
     with closing(sqlite3.connect(root / "store.sqlite")) as database:
-        print("SQLite's integrity check:", *database.execute("PRAGMA integrity_check").fetchone())
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     clips = list(root.rglob("*.mcap"))
     for path in clips:
         with path.open("rb") as file:
@@ -129,6 +129,7 @@ def judge_store(root):
 
 
 def main(minutes):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="77")
     root, rng = Path(tempfile.mkdtemp(prefix="endurance-")), np.random.default_rng(0)
     print(f"The store and the nodes' log are in {root}", file=sys.stderr)
@@ -152,10 +153,14 @@ def main(minutes):
         )
     table(["Node, by thirds", "MB", "Threads", "Open files"], rows)
     print(f"Contacts: {contacts}. Kills: {dict(watcher.kills)}.")
-    print("Tracebacks:", (root / "log").read_text().count("Traceback"))
-    print("Processes left:", [each.pid for each in watcher.seen if each.is_running()])
-    print("Shared memory left:", sorted(p.name for p in set(Path("/dev/shm").iterdir()) - shared))
+    faults = {
+        "Tracebacks": (root / "log").read_text().count("Traceback"),
+        "Processes left": [each.pid for each in watcher.seen if each.is_running()],
+        "Shared memory left": sorted(p.name for p in set(Path("/dev/shm").iterdir()) - shared),
+    }
+    print(*(f"{name}: {found}" for name, found in faults.items()), sep="\n")
     judge_store(root / "store")
+    sys.exit(bool(contacts or any(faults.values())))
 
 
 if __name__ == "__main__":

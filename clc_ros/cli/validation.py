@@ -21,7 +21,7 @@ from clc_ros.core import paths
 from clc_ros.core.text import write_text
 
 if TYPE_CHECKING:
-    from clc_ros.tuning.validation.rig import Nodes
+    from clc_ros.tuning.validation.harness import Nodes
 
 commands = typer.Typer()
 

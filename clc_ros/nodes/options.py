@@ -9,7 +9,7 @@ from clc_ros.core.errors import InputError, choices
 from clc_ros.core.parameters import read_parameters
 from clc_ros.core.profile import Profile, find_profile
 from clc_ros.core.setup import Setup
-from clc_ros.reflex.envelope import Robot
+from clc_ros.reflex.envelope import RobotKind
 
 ROBOTS = ("drone", "arm")
 
@@ -38,7 +38,7 @@ def find_setup(
 def robot_of(config: Path, namespace: str | None = None) -> str:
     """Without a namespace, the envelope may be in any one."""
     where = None if namespace is None else absolute_namespace(namespace)
-    return read_parameters(Robot, "reflex", config, where).robot
+    return read_parameters(RobotKind, "reflex", config, where).robot
 
 
 def for_simulation(setup: Setup, robot: str) -> Setup:

@@ -16,7 +16,7 @@ from clc_ros.nodes.latch_file import LatchFile
 from clc_ros.nodes.reflex_arm import ArmGuard
 from clc_ros.nodes.reflex_drone import DroneGuard
 from clc_ros.nodes.runtime import StackNode
-from clc_ros.reflex.envelope import Robot
+from clc_ros.reflex.envelope import RobotKind
 
 # These shape the loop's storage, subscriptions or thread.
 _NEEDS_RESTART = re.compile(
@@ -34,7 +34,7 @@ class ReflexNode(StackNode):
         patient = self.option("pausing_clock", False) is True
         changes = {"clock_timeout": float("inf")} if patient else {}
         self._guard: ArmGuard | DroneGuard
-        if self.settings(Robot, "reflex").robot == "arm":
+        if self.settings(RobotKind, "reflex").robot == "arm":
             self._guard = ArmGuard(self, self._latch.latched, changes)
         else:
             self._guard = DroneGuard(self, self._latch.latched, changes)

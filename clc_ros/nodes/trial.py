@@ -27,7 +27,7 @@ from clc_ros.nodes.runtime import ros
 from clc_ros.nodes.supervisor import Supervisor
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
-from clc_ros.tuning.validation.rig import watchdog_timeout
+from clc_ros.tuning.validation.harness import watchdog_timeout
 
 _START_UP = 180.0  # s of wall time
 _PATIENCE = 2.0  # s of wall time that a step waits for an answer that is due

@@ -15,7 +15,7 @@ from clc_ros.ratchet.stack import restored
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.sim.arm.model import ArmModel
 from clc_ros.sim.arm.simulator import start_pose
-from clc_ros.tuning.validation.rig import Frame
+from clc_ros.tuning.validation.harness import Frame
 
 _OUT, _UP = 0.42, 0.25  # From the base to the tool point, in units of the reach.
 

@@ -13,12 +13,12 @@ from clc_ros.planning.robots import Rules, space_of
 from clc_ros.ratchet.records import Case
 from clc_ros.ratchet.results import Lesson, Result, Sighting, loop_of
 from clc_ros.ratchet.stack import Stack, restored
-from clc_ros.ratchet.task_rig import TaskRig
+from clc_ros.ratchet.task_harness import TaskRig
 from clc_ros.ratchet.task_stage import TaskSubject
 from clc_ros.sim.scenario import Scenario
 from clc_ros.tuning.validation import trial
+from clc_ros.tuning.validation.harness import Stage, Subject
 from clc_ros.tuning.validation.outcome import Outcome
-from clc_ros.tuning.validation.rig import Stage, Subject
 from clc_ros.tuning.validation.subjects import subject_of
 
 _WITHOUT_MOTION = {"reflex": "no_skill", "refused": "no_plan", "ask": "question"}

@@ -14,14 +14,14 @@ from clc_ros.core.setup import spawn_point
 from clc_ros.core.world import Shape, World
 from clc_ros.ratchet.ready_pose import ready_pose
 from clc_ros.ratchet.stack import Stack
-from clc_ros.ratchet.task_rig import MEASURES, Clearance, TaskRig, drone_clearance
+from clc_ros.ratchet.task_harness import MEASURES, Clearance, TaskHarness, drone_clearance
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.arm.sandbox import ArmSandbox
-from clc_ros.sim.rig import Rig as Robot
+from clc_ros.sim.rig import Rig
 from clc_ros.sim.sandbox import Sandbox
 from clc_ros.sim.scenario import Scenario
-from clc_ros.tuning.validation.rig import Frame, Nodes, Stage, Subject, keys_of
+from clc_ros.tuning.validation.harness import Frame, Nodes, Stage, Subject, keys_of
 
 _EFFECTS = {
     "drone": ("task", "shapes", "moves", "push", "sensors", "emergency_stop"),
@@ -39,7 +39,7 @@ class TaskSubject:
     scenario: Scenario
     engine: str = "embedded"
     turned: bool = False  # A drone's world, if it is drawn anew for each seed.
-    rig: TaskRig | None = field(default=None, init=False)
+    rig: TaskHarness | None = field(default=None, init=False)
 
     stages: Collection[str] = ("open",)
     measures: Collection[str] = MEASURES
@@ -125,7 +125,7 @@ class TaskSubject:
             places=places,
         )
 
-    def _start(self, frame: Frame, seed: int, setting: Mapping[str, Any]) -> TaskRig:
+    def _start(self, frame: Frame, seed: int, setting: Mapping[str, Any]) -> TaskHarness:
         world = self.scenario.world or self._world(frame, setting["world"])
         conditions = {name: max(round(x, 4), 0.0) for name, x in setting["conditions"].items()}
         build = self._drone if self.robot == "drone" else self._arm
@@ -135,12 +135,12 @@ class TaskSubject:
             types, clock = self.scenario.task_types, lambda: robot.loop.state.t
             routing = self.stack.routing(world, types, seed=seed % 2**28, clock=clock)
             router = resources.enter_context(routing)
-            self.rig = TaskRig(robot, router, frame, conditions, clearance, resources.pop_all())
+            self.rig = TaskHarness(robot, router, frame, conditions, clearance, resources.pop_all())
         return self.rig
 
     def _drone(
         self, world: World, frame: Frame, start: Any, conditions: dict[str, float], seed: int
-    ) -> tuple[Robot, Clearance]:
+    ) -> tuple[Rig, Clearance]:
         envelope, vehicle = self.stack.envelope, self.stack.vehicle
         assert isinstance(envelope, Envelope) and isinstance(vehicle, Envelope)
         if start is not None and len(start) != 3:
@@ -154,12 +154,12 @@ class TaskSubject:
             simulator = Gazebo(*where, yaw=frame.heading)
         else:
             simulator = Sandbox(*where, seed, conditions, yaw=frame.heading)
-        robot = Robot.around(simulator, envelope, self.stack.profile)
+        robot = Rig.around(simulator, envelope, self.stack.profile)
         return robot, drone_clearance(robot, vehicle.vehicle.radius)
 
     def _arm(
         self, world: World, frame: Frame, start: Any, conditions: dict[str, float], seed: int
-    ) -> tuple[Robot, Clearance | None]:
+    ) -> tuple[Rig, Clearance | None]:
         """A start that does not suit this arm gives way to one that does."""
         envelope, vehicle = self.stack.envelope, self.stack.vehicle
         assert isinstance(envelope, ArmEnvelope) and isinstance(vehicle, ArmEnvelope)
@@ -179,5 +179,5 @@ class TaskSubject:
             return float(truth.clearance(shapes.values()))
 
         wanted = any(name.endswith("clearance") for name in self.scenario.uses)  # It is slow.
-        robot = Robot.around(simulator, envelope, self.stack.profile)
+        robot = Rig.around(simulator, envelope, self.stack.profile)
         return robot, clearance if wanted else None

@@ -19,7 +19,7 @@ from clc_ros.reflex.sensors import Obstacles, Sensor
 _BODY_ANGLE = 0.26  # rad that half the body takes up, at the nearest that the reflex looks
 
 
-class Robot(Model):
+class RobotKind(Model):
     """Only which kind of envelope a file holds."""
 
     model_config = ConfigDict(extra="ignore")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from clc_ros.report.templates import template
 from clc_ros.sim import expression
 from clc_ros.tuning.validation.campaign import Campaign
+from clc_ros.tuning.validation.harness import FAR
 from clc_ros.tuning.validation.outcome import Outcome
-from clc_ros.tuning.validation.rig import FAR
 
 _WIDTH, _HEIGHT = 300, 90
 _PLOTS = 3

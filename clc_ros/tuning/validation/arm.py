@@ -17,7 +17,7 @@ from clc_ros.sim.arm.simulator import PERIOD, ArmReading, ArmSimulator
 from clc_ros.tuning.validation import arm_stage
 from clc_ros.tuning.validation.arm_stage import Run
 from clc_ros.tuning.validation.arm_truth import ArmTruth
-from clc_ros.tuning.validation.rig import Frame, Nodes, Rig, Stage, Unguarded, keys_of
+from clc_ros.tuning.validation.harness import Frame, Harness, Nodes, Stage, Unguarded, keys_of
 
 _FINE_RAYS = 160
 
@@ -67,7 +67,7 @@ class ArmSubject:
         own = arm_stage.scales(self.envelope, self.truth, run)
         return keys_of(self.envelope) | own | {"ray_gap": gap}
 
-    def _start(self, run: Run, seed: int, rays: int, nodes: Nodes | None) -> "ArmRig":
+    def _start(self, run: Run, seed: int, rays: int, nodes: Nodes | None) -> "ArmHarness":
         where = self.built_from, run.world, run.start, seed, rays
         simulator: ArmSimulator
         if self.engine == "gazebo":
@@ -78,7 +78,7 @@ class ArmSubject:
             from clc_ros.sim.arm.sandbox import ArmSandbox
 
             simulator = ArmSandbox(*where)
-        return ArmRig(self, run, simulator, Unguarded if self.bypass else nodes or _InProcess)
+        return ArmHarness(self, run, simulator, Unguarded if self.bypass else nodes or _InProcess)
 
 
 class Faults:
@@ -111,7 +111,7 @@ class _InProcess(Unguarded):
         return decision.causes
 
 
-class ArmRig(Rig):
+class ArmHarness(Harness):
     period = PERIOD
 
     def __init__(self, subject: ArmSubject, run: Run, simulator: ArmSimulator, loop: Nodes) -> None:

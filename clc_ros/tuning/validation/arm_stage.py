@@ -15,7 +15,7 @@ from clc_ros.planning.arm.scene import Scene
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.sim.arm.simulator import PERIOD, steps_per_scan
 from clc_ros.tuning.validation.arm_truth import ArmTruth
-from clc_ros.tuning.validation.rig import Frame, UnstagedError, watchdog_timeout
+from clc_ros.tuning.validation.harness import Frame, UnstagedError, watchdog_timeout
 
 _BLOCKS = ("joint_limit", "self_collision", "table")  # The columns of `_blocks`.
 STAGES = ("open", "shuttle", *_BLOCKS)

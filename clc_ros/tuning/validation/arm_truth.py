@@ -11,7 +11,7 @@ from clc_ros.core.schema import Array
 from clc_ros.core.world import Shape
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.sim.arm.model import ArmModel, Solid
-from clc_ros.tuning.validation.rig import FAR
+from clc_ros.tuning.validation.harness import FAR
 
 
 class ArmTruth:

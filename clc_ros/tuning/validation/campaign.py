@@ -18,8 +18,8 @@ from clc_ros.core.workers import Lost, Workers, result_of
 from clc_ros.core.workers.fingerprint import software_digest
 from clc_ros.sim.scenario import Scenario
 from clc_ros.tuning.validation import trial
+from clc_ros.tuning.validation.harness import Nodes, Subject
 from clc_ros.tuning.validation.outcome import Outcome
-from clc_ros.tuning.validation.rig import Nodes, Subject
 
 _LONGEST = 3600  # s of wall time, after which a run is taken to hang
 

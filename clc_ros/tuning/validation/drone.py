@@ -16,7 +16,7 @@ from clc_ros.sim.flight import Flight
 from clc_ros.sim.simulator import COLUMNS, PERIOD, Reading, Simulator
 from clc_ros.tuning.validation import drone_stage
 from clc_ros.tuning.validation.drone_stage import Course
-from clc_ros.tuning.validation.rig import FAR, Nodes, Rig, Stage, Unguarded, keys_of
+from clc_ros.tuning.validation.harness import FAR, Harness, Nodes, Stage, Unguarded, keys_of
 
 _FINE_COLUMNS = 720
 _COURSES: dict[str, Callable[[Envelope, np.random.Generator], Course]] = {
@@ -70,7 +70,9 @@ class DroneSubject:
         scales = keys_of(self.envelope) | course.scales() | {"ray_angle": widest / columns}
         return Stage(course.frame, scales, lambda _: self._start(course, seed, columns, nodes))
 
-    def _start(self, course: Course, seed: int, columns: int, nodes: Nodes | None) -> "DroneRig":
+    def _start(
+        self, course: Course, seed: int, columns: int, nodes: Nodes | None
+    ) -> "DroneHarness":
         built = course.envelope.model_copy(update={"vehicle": self.built_from.vehicle})
         where = built, World(ground=built.column.ground), as_point(course.frame.origin)
         simulator: Simulator
@@ -84,7 +86,7 @@ class DroneSubject:
             calm = {"wind": 0.0}
             simulator = Sandbox(*where, seed, calm, yaw=course.yaw, columns=columns)
         loop = Unguarded if self.bypass else nodes or _InProcess
-        return DroneRig(course, built.vehicle.radius, simulator, loop)
+        return DroneHarness(course, built.vehicle.radius, simulator, loop)
 
 
 class Faults:
@@ -115,7 +117,7 @@ class _InProcess(Unguarded):
         return flight.report.causes
 
 
-class DroneRig(Rig):
+class DroneHarness(Harness):
     period = PERIOD
 
     def __init__(self, course: Course, radius: float, simulator: Simulator, loop: Nodes) -> None:

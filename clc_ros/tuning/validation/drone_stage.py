@@ -10,7 +10,7 @@ from clc_ros.core.schema import Array
 from clc_ros.reflex.envelope import Envelope, Hover
 from clc_ros.reflex.sensors import Sensor
 from clc_ros.sim.simulator import PERIOD, steps_per_scan
-from clc_ros.tuning.validation.rig import Frame, UnstagedError, watchdog_timeout
+from clc_ros.tuning.validation.harness import Frame, UnstagedError, watchdog_timeout
 
 _CANDIDATES = 400
 _OPEN = 1e4  # m to each side of the fence that stands in for the user's

@@ -6,7 +6,7 @@ from clc_ros.reflex.envelope import Envelope
 from clc_ros.reflex.robots import AnyEnvelope, load_envelope
 from clc_ros.sim.simulator import PERIOD
 from clc_ros.tuning.validation.drone import DroneSubject
-from clc_ros.tuning.validation.rig import Subject
+from clc_ros.tuning.validation.harness import Subject
 
 
 def load_subject(config: Path, vehicle: Path | None, engine: str, bypass: bool) -> Subject:

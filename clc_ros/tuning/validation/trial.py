@@ -1,4 +1,4 @@
-"""Plays one scenario on one rig, and judges it."""
+"""Plays one scenario on one harness, and judges it."""
 
 import math
 from collections.abc import Collection, Mapping
@@ -14,8 +14,8 @@ from clc_ros.core.world import Shape
 from clc_ros.sim import expression
 from clc_ros.sim.scenario import Scenario
 from clc_ros.sim.script import Step
+from clc_ros.tuning.validation.harness import Harness, Nodes, Stage, Subject, UnstagedError
 from clc_ros.tuning.validation.outcome import Check, Outcome, Verdict
-from clc_ros.tuning.validation.rig import Nodes, Rig, Stage, Subject, UnstagedError
 from clc_ros.tuning.validation.scope import Scope
 
 NO_CONTACT = "contacts == 0"
@@ -71,8 +71,8 @@ def play(
     if unmet := trial.unmet_needs():
         return not_run(f"it needs {unmet[0]}")
     trial.draw(ranges or {})
-    with closing(trial.start()) as rig:
-        return trial.run(rig)
+    with closing(trial.start()) as harness:
+        return trial.run(harness)
 
 
 def _measure_names(of_rig: Collection[str]) -> list[str]:
@@ -108,7 +108,7 @@ class _Trial:
                 self._scope.values[name] = low + (high - low) * share
         self._scope.let(script.let, "let")
 
-    def start(self) -> Rig:
+    def start(self) -> Harness:
         script, setting = self._scenario.script, {}
         for key in ("world", "start", "conditions"):
             with self._scope.at(key):
@@ -116,19 +116,19 @@ class _Trial:
         with self._scope.at() if script.orders else nullcontext():
             return self._stage.start(setting)
 
-    def run(self, rig: Rig) -> Outcome:
+    def run(self, harness: Harness) -> Outcome:
         script = self._scenario.script
-        for _ in range(round(_SETTLING / rig.period)):
-            rig.step()
-        rig.causes.clear()
-        self._observe(rig)
+        for _ in range(round(_SETTLING / harness.period)):
+            harness.step()
+        harness.causes.clear()
+        self._observe(harness)
         for index, step in enumerate(script.steps):
-            if not self._wait(rig, step, index):
+            if not self._wait(harness, step, index):
                 break
-            self._take(rig, step, index)
-        return self._judge(rig)
+            self._take(harness, step, index)
+        return self._judge(harness)
 
-    def _wait(self, rig: Rig, step: Step, index: int) -> bool:
+    def _wait(self, harness: Harness, step: Step, index: int) -> bool:
         """False once the run cannot go on: it has touched something, or waited in vain."""
         while not self._scope.values["contacts"]:
             with self._scope.at("steps", index, "when"):
@@ -141,44 +141,44 @@ class _Trial:
                 break
             for name, velocity in self._velocities.items():
                 shape, person = self._things[name]
-                centre = as_point(shape.center + velocity * rig.period)
-                self._place(rig, name, shape.model_copy(update={"center": centre}), person)
-            rig.step()
-            self._observe(rig)
+                centre = as_point(shape.center + velocity * harness.period)
+                self._place(harness, name, shape.model_copy(update={"center": centre}), person)
+            harness.step()
+            self._observe(harness)
         return False
 
-    def _take(self, rig: Rig, step: Step, index: int) -> None:
+    def _take(self, harness: Harness, step: Step, index: int) -> None:
         self._scope.let(step.let, "steps", index, "let")
         for kind, conditions in (("proves", step.proves), ("expects", step.expects)):
             with self._scope.at("steps", index, kind):
                 self._checks += [self._scope.check(kind, each) for each in conditions]
         for effect in step.effects:
             with self._scope.at("steps", index, effect):
-                self._act(rig, effect, self._scope.evaluate(getattr(step, effect)))
+                self._act(harness, effect, self._scope.evaluate(getattr(step, effect)))
         if step.effects:
             self._events.append((round(self._scope.values["t"], 3), ", ".join(step.effects)))
         self._since = len(self._samples) - 1
         self._samples[-1] = self._samples[-1] | {"travel": 0.0}
-        self._samples[-1] |= rig.measure() if step.task else {}  # It is busy at once.
+        self._samples[-1] |= harness.measure() if step.task else {}  # It is busy at once.
         self._update(self._samples[-1], afresh=True)
 
-    def _act(self, rig: Rig, effect: str, value: Any) -> None:
+    def _act(self, harness: Harness, effect: str, value: Any) -> None:
         frame = self._stage.frame
         if effect in ("shapes", "people"):
             for name, given in value.items():
-                spot = given and effect == "people"  # A rig knows a person's shape.
+                spot = given and effect == "people"  # A harness knows a person's shape.
                 outline = {"type": "sphere", "center": [*given, 0], "radius": 1} if spot else given
                 shape = frame.shape(_SHAPE.validate_python(outline)) if outline else None
                 self._velocities.pop(name, None)
-                self._place(rig, name, shape, effect == "people")
+                self._place(harness, name, shape, effect == "people")
         elif effect == "task":
             arguments = {name: self._argument(each) for name, each in value["arguments"].items()}
-            rig.apply(effect, value | {"arguments": arguments})
+            harness.apply(effect, value | {"arguments": arguments})
         elif effect == "moves":
             moving = self._velocities | {name: frame.vector(v) for name, v in value.items()}
             self._velocities = {name: v for name, v in moving.items() if v.any()}
         else:
-            rig.apply(effect, frame.vector(value) if effect in _VECTORS else value)
+            harness.apply(effect, frame.vector(value) if effect in _VECTORS else value)
 
     def _argument(self, values: list[Any]) -> Any:
         """One of some places, a point in the world, or a number."""
@@ -186,13 +186,13 @@ class _Trial:
             return values[self._rng.integers(len(values))]
         return as_point(self._stage.frame.point(values)) if len(values) == 3 else values[0]
 
-    def _place(self, rig: Rig, name: str, shape: Shape | None, person: bool) -> None:
-        rig.place(name, shape, person)
+    def _place(self, harness: Harness, name: str, shape: Shape | None, person: bool) -> None:
+        harness.place(name, shape, person)
         if shape:
             self._things[name] = shape, person
 
-    def _observe(self, rig: Rig) -> None:
-        sample = rig.measure() | {"t": round(len(self._samples) * rig.period, 6)}
+    def _observe(self, harness: Harness) -> None:
+        sample = harness.measure() | {"t": round(len(self._samples) * harness.period, 6)}
         self._samples.append(sample)
         before = self._samples[self._since]
         sample["travel"] = math.dist(*([each[axis] for axis in "xyz"] for each in (sample, before)))
@@ -210,14 +210,14 @@ class _Trial:
             for key, extreme in ((f"least_{name}", min), (f"most_{name}", max)):
                 values[key] = value if afresh else extreme(values[key], value)
 
-    def _judge(self, rig: Rig) -> Outcome:
+    def _judge(self, harness: Harness) -> Outcome:
         checks = [*self._worst.values(), *self._checks]
         broken = [each for each in checks if not each.holds]
         failures = [each for each in broken if each.kind in ("always", "expects")]
         verdict: Verdict = "failed" if failures else "inconclusive" if broken else "passed"
         reason = str((failures or broken)[0]) if broken else ""
-        if verdict == "inconclusive" and rig.causes:
-            reason += f"; the reflex named {', '.join(sorted(rig.causes))}"
+        if verdict == "inconclusive" and harness.causes:
+            reason += f"; the reflex named {', '.join(sorted(harness.causes))}"
         samples = [
             *self._samples[: -1 : 1 + len(self._samples) // _TRACE_POINTS],
             self._samples[-1],
@@ -231,6 +231,6 @@ class _Trial:
             drawn=self._drawn,
             checks=checks,
             events=self._events,
-            causes=sorted(rig.causes),
+            causes=sorted(harness.causes),
             trace={name: [round(each[name], 4) for each in samples] for name in samples[0]},
         )

@@ -40,7 +40,7 @@ class Frame:
         return local.model_copy(update=moved)
 
 
-class Rig(ABC):
+class Harness(ABC):
     """A simulated robot behind its reflex. Vectors and shapes are in the world frame."""
 
     period: float
@@ -88,7 +88,7 @@ class Stage:
 
     frame: Frame
     scales: Mapping[str, float | str]  # Among them `patience`: the longest wait for a step.
-    start: Callable[[Mapping[str, Any]], Rig]  # Given the script's world, start and conditions.
+    start: Callable[[Mapping[str, Any]], Harness]  # Given the script's world, start and conditions.
 
 
 class UnstagedError(Exception):

@@ -17,9 +17,9 @@ from clc_ros.routing.router import Router
 from clc_ros.routing.sandboxed import Sandboxed
 from clc_ros.sim.arm import simulator as arm
 from clc_ros.sim.arm.cell import Cell
-from clc_ros.sim.rig import Rig as Robot
+from clc_ros.sim.rig import Rig
 from clc_ros.sim.simulator import PERIOD
-from clc_ros.tuning.validation.rig import FAR, Frame, Rig
+from clc_ros.tuning.validation.harness import FAR, Frame, Harness
 
 MEASURES = (
     *("contacts", "x", "y", "z", "vx", "vy", "vz", "speed", "clearance", "path"),
@@ -30,10 +30,10 @@ _TRACK_PERIOD = 0.039  # s, at least, between the kept states
 Clearance = Callable[[Mapping[str, Shape]], float]
 
 
-class TaskRig(Rig):
+class TaskHarness(Harness):
     def __init__(
         self,
-        robot: Robot,
+        robot: Rig,
         router: Router,
         frame: Frame,
         conditions: Mapping[str, float],
@@ -126,7 +126,7 @@ class TaskRig(Rig):
         )
 
 
-def drone_clearance(robot: Robot, radius: float) -> Clearance:
+def drone_clearance(robot: Rig, radius: float) -> Clearance:
     known: list[Any] = [None, None]
 
     def measure(shapes: Mapping[str, Shape]) -> float:
