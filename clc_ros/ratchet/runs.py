@@ -13,7 +13,7 @@ from clc_ros.planning.robots import Rules, space_of
 from clc_ros.ratchet.records import Case
 from clc_ros.ratchet.results import Lesson, Result, Sighting, loop_of
 from clc_ros.ratchet.stack import Stack, restored
-from clc_ros.ratchet.task_harness import TaskRig
+from clc_ros.ratchet.task_harness import TaskHarness
 from clc_ros.ratchet.task_stage import TaskSubject
 from clc_ros.sim.scenario import Scenario
 from clc_ros.tuning.validation import trial
@@ -80,18 +80,18 @@ def play(run: Run) -> Result:
     except InputError as error:  # What the draws come to is no world, or no task.
         flaw = str(error)
         return Result(case=case, verdict="inconclusive", cause="invalid", detail=flaw, flaw=flaw)
-    rig = getattr(subject, "rig", None)
-    found = _of_tasks(outcome, rig, case) if rig else {}
+    harness = getattr(subject, "harness", None)
+    found = _of_tasks(outcome, harness, case) if harness else {}
     if not outcome.ok:
-        found |= _why(outcome, rig)
+        found |= _why(outcome, harness)
     verdict = "failed" if found.get("cause") and not found.get("flaw") else outcome.verdict
     cpu_s = round(time.process_time() - began, 3)
     return Result(case=case, verdict=verdict, drawn=outcome.drawn, cpu_s=cpu_s, **found)
 
 
-def _of_tasks(outcome: Outcome, rig: TaskRig, case: Case) -> dict[str, Any]:
+def _of_tasks(outcome: Outcome, harness: TaskHarness, case: Case) -> dict[str, Any]:
     last = {name: values[-1] for name, values in outcome.trace.items()}
-    records = rig.records + rig.unfinished
+    records = harness.records + harness.unfinished
     metrics = {
         "seconds": last["t"],
         "path_m": last["path"],
@@ -107,22 +107,22 @@ def _of_tasks(outcome: Outcome, rig: TaskRig, case: Case) -> dict[str, Any]:
         "skills": sorted({each.skill for each in records if each.skill}),
         "planned": any(each.mode in ("interpreter", "refused") for each in records),
         "lessons": [
-            Lesson.of(each, rig.track(each))
+            Lesson.of(each, harness.track(each))
             for each in records
             if teaches and each.smooth and each.mode == "interpreter" and not each.interventions
         ],
     }
 
 
-def _why(outcome: Outcome, rig: TaskRig | None) -> dict[str, str]:
+def _why(outcome: Outcome, harness: TaskHarness | None) -> dict[str, str]:
     broken = [each for each in outcome.checks if not each.holds]
     if any(each.condition == trial.NO_CONTACT for each in broken):
         return {"cause": "contact", "detail": outcome.reason}
-    if rig and (record := next((each for each in rig.records if not each.ok), None)):
+    if harness and (record := next((each for each in harness.records if not each.ok), None)):
         cause = _WITHOUT_MOTION.get(record.mode) or (record.fault and record.fault.cause)
-        flaw = _impossible(record, rig.router.rules)
+        flaw = _impossible(record, harness.router.rules)
         return {"cause": cause or "task_failed", "detail": record.failure, "flaw": flaw}
-    if rig and rig.measure()["busy"] and any(each.kind == "when" for each in broken):
+    if harness and harness.measure()["busy"] and any(each.kind == "when" for each in broken):
         return {"cause": "too_slow", "detail": outcome.reason}
     if outcome.verdict != "failed":
         return {"cause": "no_real_test", "detail": outcome.reason, "flaw": outcome.reason}

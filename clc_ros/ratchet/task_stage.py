@@ -32,14 +32,14 @@ _PATIENCE = 300.0  # s for a task
 
 @dataclass
 class TaskSubject:
-    """The whole stack under test, in one scenario. It keeps the rig that it last started."""
+    """The whole stack under test, in one scenario. It keeps the harness that it last started."""
 
     stack: Stack
     plain: Subject  # The same robot, behind its reflex alone.
     scenario: Scenario
     engine: str = "embedded"
     turned: bool = False  # A drone's world, if it is drawn anew for each seed.
-    rig: TaskHarness | None = field(default=None, init=False)
+    harness: TaskHarness | None = field(default=None, init=False)
 
     stages: Collection[str] = ("open",)
     measures: Collection[str] = MEASURES
@@ -135,8 +135,10 @@ class TaskSubject:
             types, clock = self.scenario.task_types, lambda: robot.loop.state.t
             routing = self.stack.routing(world, types, seed=seed % 2**28, clock=clock)
             router = resources.enter_context(routing)
-            self.rig = TaskHarness(robot, router, frame, conditions, clearance, resources.pop_all())
-        return self.rig
+            self.harness = TaskHarness(
+                robot, router, frame, conditions, clearance, resources.pop_all()
+            )
+        return self.harness
 
     def _drone(
         self, world: World, frame: Frame, start: Any, conditions: dict[str, float], seed: int
