@@ -154,7 +154,7 @@ def _pip_install(prefix: Path, lists: list[Path], constraints: Path | None) -> N
 
 
 def _install_conda_packages(prefix: Path) -> None:
-    specs = (PINS / "conda.txt").read_text().split()
+    specs = re.sub("#.*", "", (PINS / "conda.txt").read_text()).split()
     for name in ("micromamba", "mamba", "conda"):
         if tool := shutil.which(name):
             channel = ["--override-channels", "--channel", "conda-forge"]
