@@ -4,7 +4,7 @@
 set -eu
 checkout="$(git -C "$(dirname "$0")" rev-parse --show-toplevel)"
 scratch="$(mktemp -d)"
-trap 'rm -rf "$scratch"' EXIT
+echo "Working in $scratch, which is kept if something fails." >&2
 prefix="$(python -c 'import sys; print(sys.prefix)')"
 site="$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')"
 
@@ -26,7 +26,7 @@ workspace() (
 # Ubuntu 24.04's Python and NumPy, with pip from git, and without ROS.
 noble() (
   cd "$scratch"
-  micromamba create --yes --quiet --prefix python --channel conda-forge python=3.12 pip
+  micromamba create --yes --quiet --prefix "$scratch/python" --channel conda-forge python=3.12 pip
   unset PYTHONPATH LD_LIBRARY_PATH AMENT_PREFIX_PATH CMAKE_PREFIX_PATH
   export PATH="$scratch/python/bin:/usr/bin:/bin"
   pip install --quiet "numpy==1.26.*" "git+file://$checkout"
@@ -47,3 +47,4 @@ for way in ${*:-colcon symlink noble}; do
   esac
   echo "$way: passed"
 done
+rm -rf "$scratch"
