@@ -241,7 +241,7 @@ def test_a_node_that_dies_comes_back_and_the_robot_beside_it_goes_on(stack, tmp_
             os.kill(pid, signal.SIGKILL)
         assert result_of(other.task("takeoff", "height=2"))[0]["ok"]
         wait_until(lambda: stack.speed() < 0.1)
-        task.kill(), task.communicate()
+        assert "the router has ended" in task.communicate(timeout=120)[1]
         heights = [each.odometry.pose.pose.position.z for each in (stack, other)]
         assert heights == pytest.approx([8, 2], abs=0.4)
         assert stack.odometry.pose.pose.position.y < 15
