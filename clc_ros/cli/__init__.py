@@ -1,7 +1,6 @@
 """The `clc` command. Each command imports what it needs only when it runs."""
 
 import io
-import signal
 import sys
 
 import typer
@@ -24,6 +23,7 @@ from clc_ros.cli import (
     tuning,
     validation,
 )
+from clc_ros.core import interrupts
 from clc_ros.core.errors import InputError, UnavailableError
 
 _LONGEST_WORD = 4096
@@ -53,7 +53,7 @@ def _check_words(words: list[str]) -> None:
 
 def main() -> None:
     """Exits with 2 for bad input, and with 1 for any other failure."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    received = interrupts.raising()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A locale may lack a name's letters.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -62,7 +62,10 @@ def main() -> None:
     except (InputError, UnavailableError) as error:
         print(f"clc: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
-    except ModuleNotFoundError as error:
-        if (error.name or "").split(".")[0] not in _ROS_MODULES:
+    except Exception as error:
+        if received:  # A library has wrapped the KeyboardInterrupt in an error of its own.
+            sys.exit(130)
+        missing = error.name if isinstance(error, ModuleNotFoundError) else None
+        if (missing or "").split(".")[0] not in _ROS_MODULES:
             raise
         sys.exit("clc: this needs ROS 2 and a colcon build. Source them, or use `./run clc ...`.")

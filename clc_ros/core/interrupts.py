@@ -1,7 +1,23 @@
+"""Ctrl-C, and SIGTERM, which is taken for the same."""
+
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+def raising() -> list[int]:
+    """From now on both raise KeyboardInterrupt, unless ignored. The list gets each that comes."""
+    received: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, interrupt)
+    return received
 
 
 @contextmanager

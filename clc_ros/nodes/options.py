@@ -12,6 +12,7 @@ from clc_ros.core.setup import Setup
 from clc_ros.reflex.envelope import RobotKind
 
 ROBOTS = ("drone", "arm")
+_LONGEST_NAMESPACE = 128  # The middleware takes 255 for a topic's whole name.
 
 
 def find_setup(
@@ -52,7 +53,9 @@ def for_simulation(setup: Setup, robot: str) -> Setup:
 def absolute_namespace(namespace: str) -> str:
     name = "/" + namespace.strip("/")
     if not re.fullmatch(r"/|(/[A-Za-z_]\w*)+", name, re.ASCII):
-        raise InputError(f"the namespace {namespace!r} is not a ROS name, such as /drone_1")
+        raise InputError(f"the namespace {namespace[:200]!r} is not a ROS name, such as /drone_1")
+    if len(name) > _LONGEST_NAMESPACE:
+        raise InputError(f"the namespace has {len(name)} characters, over {_LONGEST_NAMESPACE}")
     return name
 
 
