@@ -8,11 +8,12 @@ import sys
 import time
 from pathlib import Path
 
-import coal
 import numpy as np
 from common import table
 from support.arm_cell import Cell
 from support.arm_truth import truth
+
+from clc_ros.reflex.arm import libraries
 
 ARM, POINTS, OWN, COPIES, CLOUDS = truth("panda"), 100_000, 10_000, 10, 150
 BELOW = ARM.tool_position(ARM.home) - (0, 0, 0.25)
@@ -41,7 +42,7 @@ def skin(q):
         @ at.getRotation().T
         + at.getTranslation()
         for _, shape, at in ARM.place(q)
-        if isinstance(shape, coal.BVHModelBase)
+        if isinstance(shape, libraries.coal().BVHModelBase)
     ]
     faces = np.vstack(faces)
     areas = np.linalg.norm(np.cross(faces[:, 1] - faces[:, 0], faces[:, 2] - faces[:, 0]), axis=1)

@@ -1,6 +1,7 @@
 """The environments that `./run` keeps: a light one from PyPI, and one with ROS 2 and Gazebo."""
 
 import ctypes.util
+import importlib.metadata
 import importlib.util
 import os
 import re
@@ -127,11 +128,17 @@ def _virtual(name: str, lists: list[Path], *options: str) -> Environment:
         if not Path(sysconfig.get_path("include"), "Python.h").is_file():
             raise SetupError("Python's headers are needed: sudo apt install python3-dev")
         create_venv(prefix, *options)
-        # A system ROS is built against the system's NumPy, which the pins would replace.
-        _pip_install(prefix, lists, None if options else CONSTRAINTS)
+        _pip_install(prefix, lists, _keeping_numpy(prefix) if options else CONSTRAINTS)
 
     ensure(prefix, "1", "installing Python packages (about a minute)", make)
     return Environment(prefix, _base_variables(prefix))
+
+
+def _keeping_numpy(prefix: Path) -> Path:
+    """Constraints for a system ROS, which is built against the NumPy that it came with."""
+    path, found = prefix / "constraints.txt", importlib.metadata.distributions(name="numpy")
+    path.write_text(next((f"numpy=={each.version}" for each in found), ""))
+    return path
 
 
 def create_venv(prefix: Path, *options: str) -> None:
@@ -146,9 +153,9 @@ def quiet_pip() -> dict[str, str]:
     return variables | {"PIP_ROOT_USER_ACTION": "ignore", "PIP_DISABLE_PIP_VERSION_CHECK": "1"}
 
 
-def _pip_install(prefix: Path, lists: list[Path], constraints: Path | None) -> None:
+def _pip_install(prefix: Path, lists: list[Path], constraints: Path) -> None:
     arguments = [f"--requirement={path}" for path in lists]
-    arguments += [f"--constraint={constraints}"] if constraints else []
+    arguments.append(f"--constraint={constraints}")
     variables = _base_variables(prefix) | {"PIP_ROOT_USER_ACTION": "ignore"}
     call(prefix / "bin/python", "-m", "pip", "install", "--quiet", *arguments, env=variables)
 

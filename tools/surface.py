@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from clc_ros.cli import app
 
 ROOT = Path(__file__).resolve().parent.parent
+NODES = Path(nodes.__file__).parent
 PINNED = ROOT / "test" / "fixtures" / "surface.txt"
 
 _PACKAGES = ("reflex", "recorder", "skills")
@@ -96,7 +97,7 @@ def _messages() -> Iterator[str]:
 
 def _endpoints() -> Iterator[str]:
     """The topics, services and actions whose names the nodes spell out."""
-    for path in (ROOT / "clc_ros" / "nodes").glob("*.py"):
+    for path in (NODES).glob("*.py"):
         for call in ast.walk(ast.parse(path.read_text())):
             if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(_ENDPOINTS):
                 for kind, name in zip(call.args, call.args[1:3], strict=False):
@@ -109,7 +110,7 @@ def _endpoints() -> Iterator[str]:
 
 def _launch() -> Iterator[str]:
     yield from (f"launch {path.name}" for path in (ROOT / "launch").glob("*.py"))
-    text = (ROOT / "clc_ros" / "nodes" / "launching.py").read_text()
+    text = (NODES / "launching.py").read_text()
     yield from (f"launch {name}:=" for name in re.findall(r'"(\w+)": \("', text))
 
 

@@ -5,9 +5,11 @@ import sys
 from functools import cache
 from pathlib import Path
 
-import coal
 import numpy as np
-import pinocchio as pin
+
+from clc_ros.reflex.arm import libraries
+
+coal, pin = libraries.coal(), libraries.pinocchio()
 
 SHARE = next(
     path

@@ -1,4 +1,4 @@
-"""A URDF, read with Pinocchio into a chain, frames and convex pieces. Nothing else imports it."""
+"""A URDF, read with Pinocchio into a chain, frames and convex pieces."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,9 +8,9 @@ from typing import Any
 import _clc_arm as native
 import numpy as np
 
-from clc_ros.core.errors import UnavailableError, choices
+from clc_ros.core.errors import choices
 from clc_ros.core.schema import Array
-from clc_ros.reflex.arm import hulls
+from clc_ros.reflex.arm import hulls, libraries
 from clc_ros.reflex.arm.files import read_xml
 from clc_ros.reflex.arm.hulls import Hull
 from clc_ros.reflex.arm.parts import Frame, Joint, Part, transform
@@ -21,22 +21,11 @@ CONCAVITY = 0.6  # Of the cover's tolerance: how far a hull may stand out from i
 SWEEP_STEP = 0.25  # rad
 
 
-def _pinocchio() -> Any:
-    try:
-        import coal  # noqa: F401 - It gives Python the types of the collision shapes.
-        import pinocchio
-    except ImportError:
-        raise UnavailableError(
-            "reading a URDF needs Pinocchio; install it with: pip install pin"
-        ) from None
-    return pinocchio
-
-
 class Urdf:
     """The joints that `arm` lists, from the base outward. Any other joint may be anywhere."""
 
     def __init__(self, path: Path, packages: list[Path], arm: Arm) -> None:
-        self._pin, self._path = _pinocchio(), path
+        self._pin, self._path = libraries.pinocchio(), path
         declared = len(read_xml("arm.urdf", path).findall("link/collision"))
         folders = [str(each) for each in (*path.parents, *packages)]
         try:
@@ -77,7 +66,8 @@ class Urdf:
             joint, placed = self._chain[-1], np.eye(4)
         elif link in self.links:
             frame = self._model.frames[self._model.getFrameId(link, self._pin.BODY)]
-            joint, placed = frame.parentJoint, frame.placement.homogeneous
+            joint = frame.parentJoint if hasattr(frame, "parentJoint") else frame.parent
+            placed = frame.placement.homogeneous
         else:
             raise SettingError(key, f"no link is {link!r}; {choices(link, self.links)}")
         while joint not in self._body_from_joint:

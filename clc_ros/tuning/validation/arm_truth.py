@@ -4,14 +4,15 @@ import itertools
 from collections.abc import Iterable
 from typing import Any
 
-import coal
 import numpy as np
 
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Shape
-from clc_ros.reflex.arm import ArmEnvelope
+from clc_ros.reflex.arm import ArmEnvelope, libraries
 from clc_ros.sim.arm.model import ArmModel, Solid
 from clc_ros.tuning.validation.harness import FAR
+
+coal = libraries.coal()
 
 
 class ArmTruth:
