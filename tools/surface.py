@@ -11,6 +11,7 @@ from typing import Any, get_args
 import typer
 from pydantic import BaseModel
 
+from clc_ros import nodes
 from clc_ros.cli import app
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -97,7 +98,7 @@ def _messages() -> Iterator[str]:
 
 def _endpoints() -> Iterator[str]:
     """The topics, services and actions whose names the nodes spell out."""
-    for path in (NODES).glob("*.py"):
+    for path in NODES.glob("*.py"):
         for call in ast.walk(ast.parse(path.read_text())):
             if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(_ENDPOINTS):
                 for kind, name in zip(call.args, call.args[1:3], strict=False):

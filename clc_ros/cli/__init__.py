@@ -1,5 +1,6 @@
 """The `clc` command. Each command imports what it needs only when it runs."""
 
+import errno
 import io
 import sys
 
@@ -27,6 +28,7 @@ from clc_ros.core import interrupts
 from clc_ros.core.errors import InputError, UnavailableError
 
 _LONGEST_WORD = 4096
+_BAD_PATH = (errno.ENAMETOOLONG, errno.EACCES, errno.ELOOP, errno.ENOTDIR, errno.EISDIR)
 _ROS_MODULES = ("rclpy", "clc", "_clc_loop", "builtin_interfaces", "rcl_interfaces")
 
 app = typer.Typer(
@@ -59,13 +61,22 @@ def main() -> None:
     try:
         _check_words(sys.argv[1:])
         app(prog_name="clc")
-    except (InputError, UnavailableError) as error:
-        print(f"clc: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, InputError) else 1)
     except Exception as error:
         if received:  # A library has wrapped the KeyboardInterrupt in an error of its own.
             sys.exit(130)
-        missing = error.name if isinstance(error, ModuleNotFoundError) else None
-        if (missing or "").split(".")[0] not in _ROS_MODULES:
+        if not (cause := _cause(error)):
             raise
-        sys.exit("clc: this needs ROS 2 and a colcon build. Source them, or use `./run clc ...`.")
+        print(f"clc: {cause}", file=sys.stderr)
+        bad_path = isinstance(error, OSError) and error.errno in _BAD_PATH
+        sys.exit(2 if bad_path or isinstance(error, InputError) else 1)
+
+
+def _cause(error: Exception) -> str:
+    """Empty for a fault of the program's own, which keeps its traceback."""
+    if isinstance(error, InputError | UnavailableError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{str(error.filename)[:300]}: {error.strerror}"
+    if isinstance(error, ModuleNotFoundError) and (error.name or "").split(".")[0] in _ROS_MODULES:
+        return "this needs ROS 2 and a colcon build. Source them, or use `./run clc ...`."
+    return ""

@@ -77,6 +77,7 @@ def test_check_knows_an_arms_envelope(tmp_path):
         ("up --sim gazbo", "did you mean 'gazebo'"),
         ("up --namespace 7-up", "not a ROS name"),
         ("up --namespace " + "x" * 300, "301 characters, over 128"),
+        ("skills new hop -o " + "x" * 300, "File name too long"),
         ("task", "give one of a task type"),
         ("task none.yaml", "none.yaml"),
         ("task takeoff 3", "'3' is not KEY=VALUE"),
