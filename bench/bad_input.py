@@ -11,11 +11,12 @@ import pkgutil
 import shutil
 import signal
 import sqlite3
+import subprocess
 import sys
 import tempfile
 import traceback
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import typer
@@ -37,7 +38,6 @@ WORDS = {
     "pair": "a=nan,,[",
     "escape": "../../escaped",
     "folder": ".",
-    "device": "/dev/zero",
 }
 FILES = {
     "empty.yaml": b"",
@@ -45,6 +45,7 @@ FILES = {
     "deep.yaml": b"a: " + b"[" * 100_000,
     "list.yaml": b"- 1\n- {a: &x [*x]}\n",
     "large.yaml": b"a: " + b"1" * 30_000_000,
+    "endless.yaml": None,  # A pipe.
 }
 USUAL = {  # For what a command cannot do without.
     "name": "inspect-site",
@@ -112,10 +113,27 @@ def child(words, folder):
         os._exit(status)
 
 
-def verdict(case, store, files):
+@contextmanager
+def value_of(kind, scratch):
+    """A command may overwrite the file that it is given, so each case has its own."""
+    path = Path(scratch, kind)
+    if kind in WORDS:
+        yield WORDS[kind]
+    elif FILES[kind] is None:
+        os.mkfifo(path)
+        with subprocess.Popen(["sh", "-c", 'exec yes > "$0"', path]) as writer:
+            try:
+                yield str(path)
+            finally:
+                writer.kill()
+    else:
+        path.write_bytes(FILES[kind])
+        yield str(path)
+
+
+def verdict(case, store):
     name, parameter, kind = case.split("/")
-    value = WORDS[kind] if kind in WORDS else str(files / kind)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, value_of(kind, scratch) as value:
         folder = Path(scratch, "a", "b")
         shutil.copytree(store, folder / "store", ignore=shutil.ignore_patterns("*.html"))
         before = contents(folder / "store")
@@ -128,6 +146,8 @@ def verdict(case, store, files):
             return f"FAULT, status {status}: {said[-400:]}"
         if not is_path(name, parameter) and list(Path(scratch).rglob("escaped*")):
             return "FAULT: it wrote outside"
+        if kind == "endless.yaml" and not Path(value).is_fifo():
+            return "FAULT: it replaced the pipe"
         if status == 0 or stopped:
             return "went to work" if stopped else "accepted"
         if not said.strip() or len(said) > 13_000:
@@ -155,15 +175,13 @@ def main(store, *names):
         with suppress(ImportError):
             if not module.name.endswith("__main__") and "gazebo" not in module.name:
                 importlib.import_module(module.name)
-    with tempfile.TemporaryDirectory() as files:
-        for name, data in FILES.items():
-            Path(files, name).write_bytes(data)
-        chosen = list(cases(names or COMMANDS))
-        results = campaign("bad_input", chosen, lambda c: verdict(c, Path(store), Path(files)))
+    chosen = list(cases(names or COMMANDS))
+    results = campaign("bad_input", chosen, lambda case: verdict(case, Path(store)))
     for case, result in zip(chosen, results, strict=True):
         if result.startswith("FAULT"):
             print(case, result)
     print(dict(Counter(each.split(":")[0] for each in results)))
+    sys.exit(any(each.startswith("FAULT") for each in results))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import shutil
 import unicodedata
 from pathlib import Path
 
@@ -32,16 +33,26 @@ def read_text(path: Path, max_bytes: int) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Whole or not at all, since half a file might still load. Raises InputError."""
-    partial = path.parent / f".{path.name}.{os.getpid()}.partial"
+    """A file gets all of it or none, since half might still load. Raises InputError."""
+    data = text.encode(errors="replace")
     try:
-        try:
-            with partial.open("w", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        if path.exists() and not path.is_file():  # A device or a pipe must stay what it is.
+            path.write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def _replace(path: Path, data: bytes) -> None:
+    partial = path.parent / f".{path.name[:50]}.{os.getpid()}.partial"
+    try:
+        with partial.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -7,8 +7,8 @@ from typing import Any
 
 from plotly.offline import get_plotlyjs
 
-from clc_ros.core.errors import InputError
 from clc_ros.core.progress import Progress, silent
+from clc_ros.core.text import write_text
 from clc_ros.report import incidents, overview, ratchet, skills, words
 from clc_ros.report.facts import Facts
 from clc_ros.report.metrics import measure
@@ -25,11 +25,7 @@ def write_report(
 ) -> Path:
     """By default, `report.html` in the store."""
     path = (path or store.root / "report.html").absolute()
-    text = _page(store, facts or Facts.of(store), progress)
-    try:
-        path.write_text(text, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from None
+    write_text(path, _page(store, facts or Facts.of(store), progress))
     return path
 
 

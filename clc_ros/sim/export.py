@@ -5,6 +5,7 @@ from pathlib import Path
 from clc_ros.core import paths
 from clc_ros.core.errors import InputError
 from clc_ros.core.setup import spawn_point
+from clc_ros.core.text import write_text
 from clc_ros.core.world import World
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.reflex.robots import load_envelope
@@ -31,6 +32,6 @@ def export_world(config: Path, world_file: Path | None, output: Path) -> None:
             if any(solid.kind == "mesh" for body in model.bodies for solid in body.solids):
                 meshes.mkdir(exist_ok=True)
             text = arm_world(model, world, start_pose(envelope, world), camera, meshes)
-        output.write_text(text, encoding="utf-8")
+        write_text(output, text)
     except OSError as error:
         raise InputError(f"{output}: cannot be written: {error.strerror}") from None
