@@ -51,7 +51,9 @@ class Document:
         cause = error["msg"].removeprefix("Value error, ")
         cause = re.sub(r"a valid dictionary( or .*)?$", "a mapping", cause)
         cause = cause[0].lower() + cause[1:]
-        if not isinstance(error["input"], dict):
+        if error["input"] is None:
+            cause += " (found no value)"
+        elif not isinstance(error["input"], dict):
             cause += f" (found {str(error['input'])[:60]!r})"
         return self.error(key, cause)
 

@@ -40,6 +40,7 @@ def test_unmapped_space_can_be_occupied():
     ("shape", "message"),
     [
         ("{type: sphere, centre: [0, 0, 1], radius: 1}", "w:2: shapes.a.centre: .*mean 'center'"),
+        ("{type: sphere, center: [0, 0, 1], radius: }", "radius: .*found no value"),
         ("{type: cone}", "w:2: shapes.a: .*'box', 'cylinder', 'sphere'"),
         ("{type: box, center: [0, 0, 1], size: [1, 0, 1]}", "w:2: shapes.a.size.1: .*greater"),
     ],
