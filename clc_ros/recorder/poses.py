@@ -1,9 +1,9 @@
 """The robot's recent poses, from which each episode is cut."""
 
-import itertools
 import math
 import uuid
-from collections import deque
+from array import array
+from bisect import bisect_left, bisect_right
 
 import numpy as np
 
@@ -14,30 +14,32 @@ from clc_ros.core.world import World
 from clc_ros.recorder.teleoperation import Stretch
 
 _PERIOD = 0.039  # s, at least, between two
-_LONGEST_EPISODE = 3600  # s
+_MOST = int(3600 / _PERIOD)  # An episode lasts up to an hour.
 
 
 class Poses:
     """A drone's positions, or an arm's joints."""
 
     def __init__(self) -> None:
-        self._rows: deque[tuple[float, ...]] = deque(maxlen=int(_LONGEST_EPISODE / _PERIOD))
-
-    @property
-    def latest(self) -> tuple[float, ...]:
-        return self._rows[-1][1:] if self._rows else ()
+        self._times, self._positions = array("d"), array("d")  # Flat, to keep an hour small.
+        self.latest: tuple[float, ...] = ()
 
     def add(self, t: float, position: tuple[float, ...]) -> None:
-        if self._rows and t < self._rows[-1][0] - 1.0:  # The clock was set back.
-            self._rows.clear()
-        if (not self._rows or t - self._rows[-1][0] >= _PERIOD) and math.isfinite(sum(position)):
-            self._rows.append((t, *position))
+        times = self._times
+        if times and t < times[-1] - 1.0:  # The clock was set back.
+            self._forget(len(times))
+        if (not times or t - times[-1] >= _PERIOD) and math.isfinite(t + sum(position)):
+            times.append(t)
+            self._positions.extend(position)
+            self.latest = position
+        if len(times) > _MOST + _MOST // 60:
+            self._forget(len(times) - _MOST)
 
     def between(self, began: float, ended: float) -> Track:
-        since = itertools.takewhile(lambda row: row[0] >= began, reversed(self._rows))
-        rows = np.array([row for row in since if row[0] <= ended][::-1])
-        rows = rows.reshape(-1, 1 + (len(self.latest) or 3))
-        return Track(rows[:, 0], rows[:, 1:])
+        first, last = bisect_left(self._times, began), bisect_right(self._times, ended)
+        width = len(self.latest) or 3
+        positions = np.array(self._positions[first * width : last * width])
+        return Track(np.array(self._times[first:last]), positions.reshape(-1, width))
 
     def external(self, name: str, stretch: Stretch, of_joints: bool) -> TaskRecord | None:
         """The record of a motion that was no task; None if no poses were heard."""
@@ -56,3 +58,6 @@ class Poses:
             ended=stretch.ended,
             interventions=stretch.interventions,
         )
+
+    def _forget(self, count: int) -> None:
+        del self._times[:count], self._positions[: count * len(self.latest)]
