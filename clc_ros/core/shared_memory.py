@@ -44,6 +44,8 @@ def _in_use(port: Path) -> bool:
         return True
     for maps in Path("/proc").glob("[0-9]*/maps"):
         with suppress(OSError):
-            if bytes(port) + b"\n" in maps.read_bytes():
+            # In another container, that name is another file.
+            theirs = maps.parent / "root" / port.relative_to("/")
+            if bytes(port) + b"\n" in maps.read_bytes() and theirs.samefile(port):
                 return True
     return False

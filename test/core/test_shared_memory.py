@@ -1,6 +1,10 @@
 import fcntl
 import mmap
 import os
+import subprocess
+import sys
+
+import pytest
 
 from clc_ros.core.shared_memory import sweep
 
@@ -26,3 +30,17 @@ def test_only_what_a_dead_process_left_is_cleared(tmp_path):
         fcntl.flock(held, fcntl.LOCK_SH)
         sweep(tmp_path)
     assert {each.name for each in tmp_path.iterdir()} == {*live, *others, starting, written.name}
+
+
+def test_a_port_of_the_same_name_in_another_container_keeps_nothing_here(tmp_path):
+    (port := tmp_path / "fastrtps_port7000").touch()
+    os.utime(port, (0, 0))
+    hold = "import mmap, os, sys; m = mmap.mmap(os.open(sys.argv[1], os.O_RDWR), 1); input(1)"
+    script = 'mount -t tmpfs none "$0" && echo > "$1" && exec "$2" -c "$3" "$1"'
+    command = ["unshare", "-rm", "sh", "-c", script, tmp_path, port, sys.executable, hold]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
+        if not other.stdout.read(1):
+            pytest.skip("this needs a mount namespace")
+        sweep(tmp_path)
+        other.communicate(b"\n")
+    assert not port.exists()
