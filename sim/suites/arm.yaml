@@ -23,7 +23,7 @@ suites:
     scenarios: [arm/gap.yaml, arm/takt.yaml]
     held_out: 3
   blind_side:
-    # The camera above sees only a ball's top. About one run in 30 has a link hit it from below.
+    # The camera above sees only a ball's top. Now and then a link hits it from below.
     capability: Pushed at an obstacle that is on no map, it keeps off the side that it cannot see.
     status: diagnostic
     scenarios: [sudden_obstacle]
