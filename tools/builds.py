@@ -1,5 +1,6 @@
 """Builds of the checkout. Python runs from the checkout, so only other changes need a build."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -52,7 +53,8 @@ def with_ros(environment: Environment) -> dict[str, str]:
             *("--build-base", directory / "build", "--install-base", install, "--merge-install"),
             *("--cmake-args", "-DCLC_STRICT=ON", "-DBUILD_TESTING=OFF"),
             *_cmake_options(environment),
-            env=variables,
+            # Or colcon limits the load, and compiles one file at a time just after an install.
+            env={"MAKEFLAGS": f"-j{os.cpu_count() or 1}"} | variables,
         )
 
     def copy_data() -> None:

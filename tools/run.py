@@ -55,6 +55,8 @@ def prepare(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
             variables = full() | {"CLC_REQUIRE_ALL": "1"}
             browser.result()
             variables |= {"CLC_FROM_WHEEL": str(wheel.result())} if wheel else {}
+        # The tests start hundreds of processes, which would each compile the sources.
+        variables.pop("PYTHONDONTWRITEBYTECODE", None)
         checks = ["python", "-m", "pytest", *rest] if rest else ["sh", str(ROOT / "tools/check.sh")]
         return on_loopback_only(checks), variables
     return arguments, full()
