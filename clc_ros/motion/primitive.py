@@ -17,7 +17,6 @@ from clc_ros.motion.variation import Variation
 from clc_ros.motion.ways import Frame
 
 _MOST_CYCLES = 1000
-_MOST_SAMPLES = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -99,8 +98,6 @@ class Primitive:
                 raise InputError(f"{name} must be positive and finite, not {value}")
         if cycles != 1 and not (self.periodic and cycles in range(1, _MOST_CYCLES + 1)):
             raise InputError(f"cycles must be 1, or up to {_MOST_CYCLES} if periodic, not {cycles}")
-        if step and max(duration or 0.0, cycles * self.duration) > _MOST_SAMPLES * step:
-            raise InputError(f"a step of {step:g} s would give over {_MOST_SAMPLES} samples")
         if via and self.periodic:
             raise InputError("a periodic motion takes no via point")
 

@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from scipy.interpolate import BSpline
 
+from clc_ros.core.errors import InputError
 from clc_ros.core.plan import Trajectory
 from clc_ros.core.schema import Array
 
@@ -15,6 +16,7 @@ PHASE = np.linspace(0.0, 1.0, 201)
 SPAN_COUNTS = (20, 40, 100)
 # A spline's ending. The first two are also how many control points it pins at each end.
 MOVING, AT_REST, PERIODIC = 1, 2, 3
+_MOST_SAMPLES = 10_000_000
 _RAMP = 0.15  # The share of a cycle that a periodic motion covers while it speeds up from rest.
 
 
@@ -142,6 +144,8 @@ def _eased(phase: Array, ramp: float) -> tuple[Array, Array, Array]:
 
 
 def _phases(duration: float, step: float) -> Array:
+    if duration > _MOST_SAMPLES * step:
+        raise InputError(f"a step of {step:g} s would give over {_MOST_SAMPLES} samples")
     return np.linspace(0.0, 1.0, max(int(np.ceil(duration / step - 1e-6)), 1) + 1)
 
 

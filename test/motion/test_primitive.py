@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support import motions
 
-from clc_ros.motion import paths
+from clc_ros.motion import paths, spline
 from clc_ros.motion.retiming import retime
 from clc_ros.skills import fit_primitive
 
@@ -144,6 +144,11 @@ def test_a_pose_keeps_unit_quaternions_and_its_turn_rate():
 def test_a_bad_request_is_refused(wrong, cause):
     with pytest.raises(ValueError, match=cause):
         fit_primitive([(T, EASE)]).generate(**{"start": 0, "goal": 1, **wrong})
+
+
+def test_too_many_samples_are_refused_also_where_a_limit_lengthens_the_motion():
+    with pytest.raises(ValueError, match="samples"):
+        spline.timed(np.linspace(0, 1e9, 23)[:, None], 1.0, spline.on_norms(1.0, 1.0), 0.01)
 
 
 def test_a_motion_that_stands_still_can_be_fitted():
