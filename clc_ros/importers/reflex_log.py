@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,9 @@ class ReflexLog(Bag):
         streams = [self._messages(each, silent) for each in reversed(topics)]
         for recorded, message in heapq.merge(*streams, key=lambda each: each[0]):
             frame = ""  # The sensor's.
-            if hasattr(message, "k"):
-                info = message
+            if hasattr(message, "distortion_model"):
+                matrix = message.k if hasattr(message, "k") else message.K  # As ROS 1 spells it.
+                info = SimpleNamespace(width=message.width, height=message.height, k=matrix)
                 continue
             if sensor.type == "cloud":
                 frame, points = message.header.frame_id, point_cloud.unpack(message)

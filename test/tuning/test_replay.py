@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support.bags import edited, manual_flight, messages, point_mass, write_bag
 from support.command import clc, clc_json
+from support.logs import ROS1, flight, header, make, ros1_bag
 from support.point_mass import envelope, wall
 
 from clc_ros.core import paths
@@ -212,6 +213,22 @@ def test_each_kind_of_source_is_replayed_from_its_own_topic(rows, tmp_path):
         result = replay(bag, tried)
     assert "obstacle" in [each.cause for each in result.interventions]
     assert result.warnings == ["the log has no lidar, so its view is taken as clear"]
+
+
+def test_a_depth_camera_is_read_from_a_bag_of_ros_1(tmp_path):
+    def sensed(kind, *fields):
+        return make(f"sensor_msgs/{kind}", header(101, types=ROS1), 1, 2, *fields, types=ROS1)
+
+    region = make("sensor_msgs/RegionOfInterest", 0, 0, 0, 0, False, types=ROS1)
+    k = np.array([2.0, 0, 0, 0, 2, 0, 0, 0, 1])
+    info = sensed("CameraInfo", "", np.empty(0), k, np.zeros(9), np.zeros(12), 0, 0, region)
+    image = sensed("Image", "32FC1", 0, 8, np.array([3, 4], "<f4").view(np.uint8))
+    rows = [*flight(1, types=ROS1), ("/camera_info", 101, info), ("/depth", 101, image)]
+    source = {"type": "depth", "topic": "depth", "fov": [1, 1]}
+    sensor = envelope(obstacles__sources={"front": source}).obstacles.sensors["front"]
+    with ReflexLog(ros1_bag(tmp_path / "log.bag", rows)) as bag:
+        (scan,) = bag.scans(sensor, only=True)
+    assert scan.points.tolist() == [[3, 0, 0], [4, -2, 0]]
 
 
 def test_the_stop_button_the_battery_tilt_and_covariance_are_replayed(rows, tmp_path):
