@@ -165,6 +165,9 @@ inline Blob Cloud::corner(std::uint32_t address) const {
 }
 
 void Cloud::sort(const Pose& pose) {
+  const MountedSource& source = setup_->envelope.sources[index_];
+  eye_ = pose[source.body.value_or(0)] * Vec3(envelope().body_from_sensor.translation());
+  thickness_ = source.thickness;
   if (!judged_ && remembers_) remember(pose);
   gather();
   for (const Hull& hull : setup_->cover.hulls) erase_inside(hull, pose);
@@ -178,7 +181,6 @@ void Cloud::remember(const Pose& pose) {
   const std::optional<int> body = setup_->envelope.sources[index_].body;
   const Eigen::Isometry3d world_from_body = pose[body.value_or(0)].isometry();
   const View view = body ? View(envelope(), world_from_body, stamp_) : View();
-  const Vec3 eye = world_from_body * envelope().body_from_sensor.translation();
   const double since = stamp_ - setup_->envelope.memory;
   for (std::uint32_t i = 0, added = 0; i < older_count_ && added < kRemembered; ++i) {
     const Voxel& voxel = older_[i];
@@ -188,7 +190,7 @@ void Cloud::remember(const Pose& pose) {
     if (body) {
       const Vec3 point = blobs_.centre(
           kSpans.blob(corner(voxel.address), voxel.eighths, static_cast<float>(step_)));
-      if (view.contains(point) && !hides(*setup_, pose, eye, point)) continue;
+      if (view.contains(point) && !hides(*setup_, pose, eye_, point)) continue;
     }
     *word = kOlder | i, ++added;
   }

@@ -66,6 +66,7 @@ inline Envelope to_envelope(const py::dict& values, const Order& order) {
     const Eigen::Isometry3d body_from_link(Eigen::Matrix4d(link.data()).transpose());
     mounted.sensor.body_from_sensor = body_from_link * mounted.sensor.body_from_sensor;
     if (!source["body"].is_none()) mounted.body = to_body(source["body"], result.chain);
+    mounted.thickness = to_number(source["thickness"]);
     require_room(result.sources.push_back(mounted));
   }
   result.margin += kChordError, result.self_margin += kChordError,

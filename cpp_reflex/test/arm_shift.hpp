@@ -25,7 +25,7 @@ inline clc::arm::Setup test_arm() {
   e.policies[static_cast<std::size_t>(Cause::kEmergencyStop)].latch = true;
   SourceEnvelope sensor;
   sensor.range = 5.0, sensor.timeout = 0.3;
-  e.sources.push_back({sensor, std::nullopt}), e.sources.push_back({sensor, kSize});
+  e.sources.push_back({sensor, std::nullopt}), e.sources.push_back({sensor, kSize, 0.05});
 
   std::vector<Hull> hulls;
   std::vector<Ball> balls;

@@ -80,6 +80,44 @@ def test_a_mounted_camera_remembers_only_what_the_arm_hides(offset, hidden):
     assert (cell.least_distance([sphere(point)]) >= MARGIN) == hidden
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_thickness_keeps_the_margin_to_the_line_behind_each_point(seed):
+    rng = np.random.default_rng(seed)
+    thickness, eye = rng.uniform(0.05, 0.6), TOOL + rng.uniform(-0.8, 0.8, 3)
+    source = {"topic": "points", "mount": {"xyz": eye}, "thickness": thickness}
+    cell = Cell("panda", points=None, obstacles={"memory": 0, "sources": {"any": source}})
+    centres, radii = balls(cell.envelope.machine, cell.q)
+    kept, nearer_behind = MARGIN + cell.envelope.arm.position_error + 0.002, 0
+    for _ in range(60):
+        point = eye + rng.uniform(0.2, 1.0) * (TOOL + rng.normal(0, 0.25, 3) - eye)
+        ray = (point - eye) / np.linalg.norm(point - eye)
+        line = point + np.linspace(0, thickness, 400)[:, None] * ray
+        gaps = (np.linalg.norm(line[:, None] - centres, axis=2) - radii).min(axis=1)
+        if gaps[0] < 0.03 or gaps.min() < 0:
+            continue
+        cell.reflex.set_obstacles(point[None], cell.t)
+        found = min(cell.run(PERIOD, REST).obstacle_clearance, 0.3)
+        assert found == pytest.approx(min(gaps.min() - kept, 0.3), abs=0.004)
+        nearer_behind += gaps.min() < min(gaps[0] - 0.02, 0.3)
+    assert nearer_behind >= 10
+
+
+@pytest.mark.parametrize("link", [None, "panda_link1"])
+@pytest.mark.parametrize(("thickness", "safe"), [(0.0, False), (0.6, True)])
+def test_with_a_thickness_the_arm_keeps_off_the_side_of_a_post_whose_top_it_sees(
+    link, thickness, safe
+):
+    top = np.array([TOOL[0], 0.3, TOOL[2] + 0.55])
+    post = box(top - (0, 0, 0.3), (0.06, 0.06, 0.6))
+    lid = top + np.mgrid[-0.03:0.03:7j, -0.03:0.03:7j, :1].reshape(3, -1).T
+    above = {"topic": "points", "link": link, "mount": {"xyz": top + np.array([0, 0, 6])}}
+    sources = {"top": above | {"thickness": thickness}}
+    cell = Cell("panda", points=lid, obstacles={"response": "stop", "sources": sources})
+    cell.run(1.5, cell.toward(TOOL + np.array([0, 0.4, 0]), 0.5))
+    assert cell.tool[1] > 0.02
+    assert (cell.least_distance([post]) >= MARGIN) == safe
+
+
 def test_the_arm_does_not_remember_its_own_body_from_a_cloud_that_no_step_saw():
     cell = Cell("panda", points=None)
     for _ in range(20):

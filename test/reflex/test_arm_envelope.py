@@ -73,6 +73,7 @@ def test_the_least_file_works_with_joints_in_any_order(least):
         ("0.5}", "0.5}\n    tool: {frame: top}", "arm.yaml:10: tool.frame"),
         (", timeout: 0.5", "", "`camera: false`"),
         ("margin: 0.05", "margin: 0.05, body_padding: 0.1", "would hide obstacles"),
+        ("margin: 0.05", "margin: 0.05, sources: {a: {topic: a, thickness: 0.1}}", "needs the"),
     ],
 )
 def test_a_bad_envelope_is_refused_with_its_place_and_cause(least, old, new, message):

@@ -84,6 +84,7 @@ class ArmSource(Source):
     fov: FieldOfView = Field(default=ALL_ROUND, description="Horizontal and vertical angle (rad)")
     range: Number = quantity("m", 0.1, 500, "It finds every obstacle within this", 10.0)
     min_range: Number = quantity("m", 0, 5, "Nearer returns are no reading", 0.05)
+    thickness: Number = quantity("m", 0, 1, "Space this far behind a point counts as taken", 0.0)
 
     @property
     def placed(self) -> bool:
@@ -93,6 +94,8 @@ class ArmSource(Source):
     def _can_be_placed(self) -> Self:
         if self.type != "cloud" and not self.placed:
             raise ValueError(f"a {self.type} source needs its `mount`, or a `link`")
+        if self.thickness and not self.placed:
+            raise ValueError("`thickness` needs the source's `mount`, or a `link`")
         if self.min_range >= self.range:
             raise ValueError("min_range is not below range")
         return self

@@ -36,12 +36,14 @@ struct Cell {
     for (std::size_t i = 0; i < setup.envelope.sources.size(); ++i) clouds.emplace_back(setup, i);
   }
 
-  // Blobs::any, in every cloud.
-  template <class... Test>
-  bool any_point(const Vec3& centre, double radius, const Test&... test) const {
-    return std::any_of(clouds.begin(), clouds.end(), [&](const Cloud& cloud) {
-      return cloud.blobs().any(centre, radius, test...);
-    });
+  // Cloud::any, in every cloud.
+  template <class Test>
+  bool any_point(const Vec3& centre, double radius, const Test& test) const {
+    return std::any_of(clouds.begin(), clouds.end(),
+                       [&](const Cloud& cloud) { return cloud.any(centre, radius, test); });
+  }
+  bool any_point(const Vec3& centre, double radius) const {
+    return any_point(centre, radius, [](const Vec3&, double) { return true; });
   }
 
   // Of the oldest cloud, counted up to its timeout.

@@ -17,6 +17,7 @@ inline constexpr double kChordError = 0.002;
 struct MountedSource {
   SourceEnvelope sensor;
   std::optional<int> body;  // What it is fixed to; body 0 has the world's frame. Empty if unknown.
+  double thickness = 0.0;   // m behind each of its points that count as taken. It needs a body.
 };
 
 struct Envelope {

@@ -22,13 +22,14 @@ struct Setup {
       reach = std::max(reach, bound.centre.norm() + bound.radius) + joint.stroke;
       if (body > 1) reach += joint.parent_from_joint.origin.norm();
     }
-    double until_rest = 0.0;
+    double until_rest = 0.0, thickest = 0.0;
     for (const MountedSource& each : envelope.sources) {
       until_rest = std::max(until_rest, std::min(each.sensor.timeout, kOldestCloud));
+      thickest = std::max(thickest, each.thickness);
     }
     until_rest += envelope.command_delay + envelope.state_timeout + envelope.period +
                   3.0 * envelope.stop_time(envelope.max_velocity);
-    reach += envelope.margin + envelope.obstacle_speed * until_rest;
+    reach += envelope.margin + thickest + envelope.obstacle_speed * until_rest;
   }
 
   Envelope envelope;
