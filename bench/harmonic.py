@@ -53,7 +53,7 @@ def drone_flies():
 
 
 def arm_is_seen():
-    width = re.search(r"width: (\d+)", heard("/arm/depth"))
+    width = re.search(r"width: (\d+)", heard("/arm/depth0"))
     return bool(width), f"a depth image {width and width[1]} pixels wide"
 
 

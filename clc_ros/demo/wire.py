@@ -10,7 +10,7 @@ from clc_ros.core.schema import Array
 from clc_ros.recorder.definitions import register, typestore
 from clc_ros.recorder.flight_recorder import ARM_TOPICS, TOPICS
 from clc_ros.sim.arm import simulator as arm
-from clc_ros.sim.simulator import BODY_FRAME, SENSOR_FRAME, WORLD_FRAME, Reading
+from clc_ros.sim.simulator import BODY_FRAME, SENSOR_FRAME, WORLD_FRAME, Reading, cloud_bytes
 
 _NO_COVARIANCE = np.zeros(36)
 
@@ -22,7 +22,9 @@ def encode(
     header = _header(reading.t, WORLD_FRAME)
     messages = {"odom": _odometry(header, reading)}
     if "points" in reading.scans:
-        messages["points"] = _cloud(_header(reading.t, SENSOR_FRAME), reading.cloud("points"))
+        messages["points"] = _cloud(
+            _header(reading.t, SENSOR_FRAME), cloud_bytes(reading.scans["points"])
+        )
     if command:
         messages["cmd_vel_in"] = _make(
             TOPICS["cmd_vel_in"], header, _twist(command.velocity, command.yaw_rate)
@@ -45,8 +47,8 @@ def encode_arm(
         "joint_states": joint_state(reading.position, reading.velocity),
         "people": _make(ARM_TOPICS["people"], header, centres, reading.people[:, 3].copy()),
     }
-    if reading.cloud is not None:
-        messages["points"] = _cloud(header, reading.cloud.astype("<f4").tobytes())
+    if "points" in reading.scans:
+        messages["points"] = _cloud(header, cloud_bytes(reading.scans["points"]))
     if command:
         messages["joint_velocity_in"] = joint_state(nothing, command.velocity)
     messages["joint_command"] = joint_state(nothing, report.sent)

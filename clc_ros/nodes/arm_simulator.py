@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 from clc.msg import People
 from rclpy.executors import SingleThreadedExecutor
-from sensor_msgs.msg import JointState, PointCloud2
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Header
 
 from clc_ros.core.errors import InputError
 from clc_ros.core.yaml_file import Document
 from clc_ros.nodes import messages, readings
+from clc_ros.nodes.sensor_output import SensorOutput
 from clc_ros.nodes.simulation import SimulationNode
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.sim.arm.hazards import ArmHazard, ArmHazards
-from clc_ros.sim.arm.simulator import PERIOD, WORLD_FRAME, ArmReading, ArmSimulator
+from clc_ros.sim.arm.simulator import PERIOD, ArmReading, ArmSimulator
 
 _STEPS_PER_REPORT = 3  # Of people and of the gripper.
 
@@ -45,9 +46,13 @@ class ArmSimulatorNode(SimulationNode):
         return self._reading.t
 
     def publish(self, stamp: Any) -> None:
-        reading, header = self._reading, Header(stamp=stamp, frame_id=WORLD_FRAME)
-        if reading.cloud is not None:
-            self._points.publish(readings.points(reading.cloud, header))
+        reading, header = self._reading, Header(stamp=stamp, frame_id=self._frame)
+        for name, points in reading.scans.items():
+            if (sensor := self._sensors[name]).source.type == "cloud":
+                sensor.scans.publish(readings.points(points, header))
+            else:
+                pose = self._simulator.true_camera_pose(name)
+                sensor.publish((points - pose[:3, 3]) @ pose[:3, :3], stamp)
         if round(reading.t / PERIOD) % _STEPS_PER_REPORT == 0:
             self._people.publish(readings.people(reading, header))
             self._holding.publish(Bool(data=reading.holding))
@@ -80,14 +85,16 @@ class ArmSimulatorNode(SimulationNode):
             from clc_ros.sim.arm.sandbox import ArmSandbox
 
             self._simulator = ArmSandbox(envelope, world, seed=seed)
-        self._hazards = ArmHazards(self._simulator)
+        self._hazards, self._frame = ArmHazards(self._simulator), envelope.frame
         self._joints, self._by_velocity = (
             envelope.arm.joints,
             self.option("output", "position") == "velocity",
         )
         self._command = self._simulator.true_joints * (not self._by_velocity)
         self._states = self.create_publisher(JointState, "joint_states", 10)
-        self._points = self.create_publisher(PointCloud2, "points", 5)
+        self._sensors = {
+            name: SensorOutput(self, each) for name, each in envelope.obstacles.sensors.items()
+        }
         self._people = self.create_publisher(People, "people", 5)
         self._holding = self.create_publisher(Bool, "gripper/holding", 5)
         latest = messages.best_effort(1)

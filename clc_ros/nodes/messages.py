@@ -10,6 +10,7 @@ from builtin_interfaces.msg import Time
 from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import Image, LaserScan, PointCloud2
 
 from clc_ros.core.parameters import unit_and_range
 from clc_ros.core.robot import ReflexReport, State
@@ -18,6 +19,7 @@ from clc_ros.core.schema import Array
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LATEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+SCANS = {"cloud": PointCloud2, "depth": Image, "scan": LaserScan}  # For each type of source.
 
 
 def best_effort(depth: int) -> QoSProfile:

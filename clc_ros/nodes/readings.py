@@ -12,7 +12,7 @@ from std_msgs.msg import Header
 
 from clc_ros.core.schema import Array
 from clc_ros.nodes import messages
-from clc_ros.sim.simulator import BODY_FRAME, SENSOR_FRAME, WORLD_FRAME, Reading
+from clc_ros.sim.simulator import BODY_FRAME, WORLD_FRAME, Reading, cloud_bytes
 
 if TYPE_CHECKING:
     from clc_ros.sim.arm.simulator import ArmReading
@@ -27,10 +27,6 @@ def odometry(reading: Reading, stamp: Any) -> Any:
     return message
 
 
-def scan(reading: Reading, source: str, stamp: Any) -> Any:
-    return _cloud(Header(stamp=stamp, frame_id=SENSOR_FRAME), reading.cloud(source))
-
-
 def joints(reading: "ArmReading", names: Sequence[str], header: Any) -> Any:
     position, velocity = reading.position.tolist(), reading.velocity.tolist()
     return JointState(header=header, name=names, position=position, velocity=velocity)
@@ -41,12 +37,8 @@ def people(reading: "ArmReading", header: Any) -> Any:
     return People(header=header, centres=centres, radii=reading.people[:, 3].tolist())
 
 
-def points(cloud: Array, header: Any) -> Any:
-    return _cloud(header, cloud.astype("<f4").tobytes())
-
-
-def _cloud(header: Any, data: bytes) -> Any:
-    """Of float32 x, y, z."""
+def points(scan: Array, header: Any) -> Any:
+    data = cloud_bytes(scan)
     fields = [
         PointField(name=name, offset=4 * i, datatype=PointField.FLOAT32, count=1)
         for i, name in enumerate("xyz")

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import PointCloud2
 
-from clc_ros.core.errors import InputError
 from clc_ros.core.schema import Array
 from clc_ros.core.setup import spawn_point
 from clc_ros.core.yaml_file import Document
 from clc_ros.nodes import messages, readings
+from clc_ros.nodes.sensor_output import SensorOutput
 from clc_ros.nodes.simulation import SimulationNode
 from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.hazards import DroneHazard, Hazards
@@ -30,9 +29,8 @@ class DroneSimulation(SimulationNode):
         envelope = Envelope.from_yaml(self.setup().config, self.get_namespace())
         self._simulator = self._start(envelope)
         self._hazards = Hazards(self._simulator)
-        self._points = {
-            name: self.create_publisher(PointCloud2, each.topic, 5)
-            for name, each in envelope.obstacles.sensors.items()
+        self._sensors = {
+            name: SensorOutput(self, each) for name, each in envelope.obstacles.sensors.items()
         }
 
     def command(self) -> tuple[Array, float]:
@@ -46,8 +44,8 @@ class DroneSimulation(SimulationNode):
 
     def publish(self, stamp: Any) -> None:
         self._odometry.publish(readings.odometry(self.reading, stamp))
-        for name in self.reading.scans:
-            self._points[name].publish(readings.scan(self.reading, name, stamp))
+        for name, points in self.reading.scans.items():
+            self._sensors[name].publish(points, stamp)
 
     def contacts(self) -> int:
         return self._simulator.contacts.count
@@ -60,9 +58,6 @@ class DroneSimulation(SimulationNode):
 
     def _start(self, envelope: Envelope) -> Simulator:
         world = self.setup().load_world()
-        for name, sensor in envelope.obstacles.sensors.items():
-            if sensor.type != "cloud" or sensor.optical:
-                raise InputError(f"the simulator publishes only clouds with x forward, not {name}")
         if self.engine == "gazebo":
             from clc_ros.sim.gazebo import Gazebo
 

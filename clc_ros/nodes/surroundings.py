@@ -6,7 +6,7 @@ from typing import Any
 from clc.srv import UpdateWorld
 from rclpy.node import Node
 from rclpy.serialization import deserialize_message
-from sensor_msgs.msg import BatteryState, CameraInfo, Image, LaserScan, PointCloud2
+from sensor_msgs.msg import BatteryState, CameraInfo
 from std_msgs.msg import String
 
 from clc_ros.core import point_cloud, ranges, yaml_file
@@ -19,8 +19,6 @@ from clc_ros.nodes.ports import ArmPort, DronePort, Pose
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.reflex.robots import AnyEnvelope
 from clc_ros.routing.dispatcher import Dispatcher
-
-_TYPES = {"cloud": PointCloud2, "depth": Image, "scan": LaserScan}
 
 
 class _Update(Model):
@@ -38,7 +36,9 @@ class Surroundings:
         latest = messages.best_effort(1)
         for name, sensor in envelope.obstacles.sensors.items():
             keep = partial(self._on_scan, name)
-            node.create_subscription(_TYPES[sensor.type], sensor.topic, keep, latest, raw=True)
+            node.create_subscription(
+                messages.SCANS[sensor.type], sensor.topic, keep, latest, raw=True
+            )
             if sensor.type == "depth":
                 keep = partial(self._on_calibration, name)
                 node.create_subscription(CameraInfo, sensor.calibration_topic, keep, latest)
@@ -62,7 +62,7 @@ class Surroundings:
         envelope = self._envelope
         frame: Frame = "mount"
         sensor = envelope.obstacles.sensors[source]
-        message = deserialize_message(data, _TYPES[sensor.type])
+        message = deserialize_message(data, messages.SCANS[sensor.type])
         if sensor.type == "cloud":
             points, named = point_cloud.unpack(message), message.header.frame_id
             world = envelope.frame if isinstance(envelope, ArmEnvelope) else pose.frame

@@ -16,6 +16,7 @@ import yaml
 from clc.msg import ReflexStatus
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import PointCloud2
 from std_msgs.msg import Bool, Empty
 
 from clc_ros.core.errors import UnavailableError
@@ -49,13 +50,18 @@ class NodeLoop:
         self.sensors: list[Any] = []  # The subclass's publishers,
         self.commands: Any = None  # and its subscription to what drives the robot.
         self._exits = ExitStack()
+        values = envelope.model_dump(mode="json", exclude_none=True, exclude={"shadow", "realtime"})
+        topics = _as_clouds(values["obstacles"]["sources"])
         try:
-            self._start(envelope, output)
+            self._start(envelope, values, output)
         except BaseException:
             self.close()
             raise
         node, (kind, topic) = self.node, commander.REQUESTS[envelope.robot]
         self._clock = node.create_publisher(Clock, "clock", 1)
+        self.clouds = {
+            name: node.create_publisher(PointCloud2, topic, 5) for name, topic in topics.items()
+        }
         self._script = node.create_publisher(kind, commander.SCRIPT, 10)
         self._emergency_stop = node.create_publisher(Bool, "emergency_stop", 10)
         self._requests = node.create_subscription(kind, topic, self._on_request, 10)
@@ -107,10 +113,9 @@ class NodeLoop:
     def close(self) -> None:
         self._exits.close()
 
-    def _start(self, envelope: AnyEnvelope, output: Parameters) -> None:
+    def _start(self, envelope: AnyEnvelope, values: dict[str, Any], output: Parameters) -> None:
         folder = Path(self._exits.enter_context(tempfile.TemporaryDirectory()))
         config = folder / "envelope.yaml"
-        values = envelope.model_dump(mode="json", exclude_none=True, exclude={"shadow", "realtime"})
         config.write_text(yaml.safe_dump({"/**/reflex": {SECTION: values}}), encoding="utf-8")
         os.environ["ROS_HOME"] = str(folder)  # No latch is left behind.
         namespace, remapped = isolation.withdraw("trial"), [("/clock", "clock")]
@@ -156,3 +161,10 @@ class NodeLoop:
 
     def _on_status(self, status: Any) -> None:
         self._causes = tuple(filter(None, status.causes.split(",")))
+
+
+def _as_clouds(sources: dict[str, Any]) -> dict[str, str]:
+    """Makes each source a cloud in this namespace, and returns their topics."""
+    for index, source in enumerate(sources.values()):
+        source |= {"type": "cloud", "optical": False, "topic": f"points{index}"}
+    return {name: source["topic"] for name, source in sources.items()} or {"points": "points"}

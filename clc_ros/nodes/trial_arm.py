@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from clc.msg import People
-from sensor_msgs.msg import JointState, PointCloud2
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 
 from clc_ros.core.schema import Array
@@ -18,10 +18,10 @@ class ArmNodes(NodeLoop):
         super().__init__(envelope, faults, {"output": "velocity"})
         self._names, self._command = list(envelope.arm.joints), np.zeros(len(envelope.arm.joints))
         self._states = self.node.create_publisher(JointState, "joint_states", 10)
-        self._points = self.node.create_publisher(PointCloud2, "points", 5)
+        self._frame = envelope.frame
         self._people = self.node.create_publisher(People, "people", 10)
         self.sensors = [self._states]
-        self.sensors += [self._points] * envelope.obstacles.camera
+        self.sensors += [*self.clouds.values()] * envelope.obstacles.camera
         self.sensors += [self._people] * envelope.people.tracked
         self.commands = self.node.create_subscription(Float64MultiArray, "commands", self._hear, 10)
         self._stamped = JointState()
@@ -32,9 +32,9 @@ class ArmNodes(NodeLoop):
         return float(self._reading.t)
 
     def publish(self, stamp: Any, request: Array) -> Any:
-        reading, header = self._reading, Header(stamp=stamp, frame_id="world")
-        if reading.cloud is not None:
-            self._points.publish(readings.points(reading.cloud, header))
+        reading, header = self._reading, Header(stamp=stamp, frame_id=self._frame)
+        for name, points in reading.scans.items():
+            self.clouds[name].publish(readings.points(points, header))
         self._people.publish(readings.people(reading, header))
         if self._faults.joint_states:
             self._states.publish(readings.joints(reading, self._names, header))

@@ -5,31 +5,23 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import TwistStamped
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import BatteryState, PointCloud2
+from sensor_msgs.msg import BatteryState
 from std_msgs.msg import Header
 
 from clc_ros.core.schema import Array
 from clc_ros.nodes import messages, readings
 from clc_ros.nodes.trial import NodeLoop
 from clc_ros.reflex.envelope import Envelope
-from clc_ros.sim.simulator import WORLD_FRAME
+from clc_ros.sim.simulator import SENSOR_FRAME, WORLD_FRAME
 
 
 class DroneNodes(NodeLoop):
     def __init__(self, envelope: Envelope, faults: Any) -> None:
-        values = envelope.model_dump(mode="json")
-        sources = values["obstacles"]["sources"]
-        for index, source in enumerate(sources.values()):
-            source |= {"type": "cloud", "optical": False, "topic": f"points{index}"}
-        super().__init__(Envelope.model_validate(values), faults, {})
+        super().__init__(envelope, faults, {})
         self._command = TwistStamped()
         self._odometry = self.node.create_publisher(Odometry, "odom", 10)
         self._battery = self.node.create_publisher(BatteryState, "battery", 10)
-        self._points = {
-            name: self.node.create_publisher(PointCloud2, source["topic"], 5)
-            for name, source in (sources or {"points": {"topic": "points"}}).items()
-        }
-        self.sensors = [self._odometry, self._battery, *self._points.values()]
+        self.sensors = [self._odometry, self._battery, *self.clouds.values()]
         self.commands = self.node.create_subscription(TwistStamped, "cmd_vel", self._hear, 10)
 
     def advance(self) -> float:
@@ -39,8 +31,9 @@ class DroneNodes(NodeLoop):
 
     def publish(self, stamp: Any, request: Array) -> Any:
         self._odometry.publish(readings.odometry(self._reading, stamp))
-        for name in self._reading.scans:
-            self._points[name].publish(readings.scan(self._reading, name, stamp))
+        for name, points in self._reading.scans.items():
+            cloud = readings.points(points, Header(stamp=stamp, frame_id=SENSOR_FRAME))
+            self.clouds[name].publish(cloud)
         header = Header(stamp=stamp, frame_id=WORLD_FRAME)
         self._battery.publish(BatteryState(header=header, percentage=float(self._faults.battery)))
         message = TwistStamped(header=header)

@@ -20,7 +20,6 @@ class Sandboxed:
         self.dispatcher = Dispatcher(router, rig.effects, lambda: rig.holding, lockstep=lockstep)
         self.dispatcher.counts_runs = counts_runs
         self.rig, self._sight = rig, Sight(router.envelope)
-        self._sources = list(router.envelope.obstacles.sensors)
         rig.loop.observers.append(self._observe)
 
     def step(self) -> None:
@@ -42,10 +41,11 @@ class Sandboxed:
 
     def _observe(self, reading: Reading | ArmReading, _: Command | None, __: ReflexReport) -> None:
         see, sight, t = self.dispatcher.map.see, self._sight, reading.t
-        if not isinstance(reading, ArmReading):
-            pose = reading.position, reading.world_from_body
-            for name, points in reading.scans.items():
-                see(name, t, partial(sight.scan, name, points, "mount", *pose))
-        elif reading.cloud is not None:
-            name, joints, held = self._sources[0], reading.position, self.rig.holding
-            see(name, t, partial(sight.scan, name, reading.cloud, "world", joints, holding=held))
+        for name, points in reading.scans.items():
+            if isinstance(reading, ArmReading):
+                placed = partial(sight.scan, name, points, "world", holding=self.rig.holding)
+            else:
+                placed = partial(
+                    sight.scan, name, points, "mount", attitude=reading.world_from_body
+                )
+            see(name, t, partial(placed, reading.position))

@@ -22,16 +22,17 @@ def export_world(config: Path, world_file: Path | None, output: Path) -> None:
             world = World.from_yaml(world_file or paths.DEMO_WORLD)
             text = drone_world(envelope, world, spawn_point(world), speed=1.0)
         else:
+            from clc_ros.sim.arm.cameras import cameras_of
             from clc_ros.sim.arm.model import ArmModel
-            from clc_ros.sim.arm.simulator import camera_pose, start_pose
+            from clc_ros.sim.arm.simulator import start_pose
             from clc_ros.sim.arm.world_file import arm_world
 
             world, model = World.from_yaml(world_file or paths.ARM_WORLD), ArmModel(envelope)
-            camera = camera_pose(model) if envelope.obstacles.camera else None
+            cameras = cameras_of(envelope, model)
             meshes = output.with_name(f"{output.stem}_meshes")
             if any(solid.kind == "mesh" for body in model.bodies for solid in body.solids):
                 meshes.mkdir(exist_ok=True)
-            text = arm_world(model, world, start_pose(envelope, world), camera, meshes)
+            text = arm_world(model, world, start_pose(envelope, world), cameras, meshes)
         write_text(output, text)
     except OSError as error:
         raise InputError(f"{output}: cannot be written: {error.strerror}") from None

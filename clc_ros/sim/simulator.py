@@ -35,10 +35,10 @@ class Reading:
     def state(self) -> State:
         return State(self.t, self.position, self.velocity, yaw_of(self.world_from_body))
 
-    def cloud(self, source: str) -> bytes:
-        """The scan as float32 x, y, z. An empty cloud would mean blind, so no hit is one +inf."""
-        points = self.scans[source] if len(self.scans[source]) else np.full(3, np.inf)
-        return points.astype("<f4").tobytes()
+
+def cloud_bytes(points: Array) -> bytes:
+    """A scan as float32 x, y, z. An empty cloud would mean blind, so no hit is one +inf."""
+    return (points if len(points) else np.full(3, np.inf)).astype("<f4").tobytes()
 
 
 class Simulator(Protocol):

@@ -20,12 +20,12 @@ class Cell(ClosedLoop[ArmReading]):
         self._tracks_people = envelope.people.tracked
         self._requested = self._rest = np.zeros(len(envelope.arm.joints))
         self.reading = simulator.step(self._rest)
-        self.idle(STEPS_PER_SCAN * PERIOD)  # Until the camera has looked.
+        self.idle(STEPS_PER_SCAN * PERIOD)  # Until each camera has looked.
 
     def _decide(self, command: Command | None) -> ReflexReport:
         reading, reflex = self.reading, self.reflex
-        if reading.cloud is not None:
-            reflex.set_obstacles(reading.cloud, reading.t)
+        for source, points in reading.scans.items():
+            reflex.set_obstacles(points, reading.t, source)
         if self._tracks_people:
             reflex.set_people(reading.people[:, :3], reading.people[:, 3], reading.t)
         if command:

@@ -1,7 +1,6 @@
 """The arm in Gazebo. Its joints are read and driven inside each physics step."""
 
 import importlib
-import math
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from clc_ros.core.rotations import rotation
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Shape, World
 from clc_ros.reflex.arm import ArmEnvelope
-from clc_ros.sim.arm import simulator
+from clc_ros.sim.arm.cameras import RAYS
 from clc_ros.sim.arm.model import Solid, xyz_rpy
 from clc_ros.sim.arm.simulator import HELD, PERIOD, PHYSICS_STEP, ArmSimulator, kind_of
 from clc_ros.sim.arm.world_file import arm_world
@@ -34,7 +33,7 @@ class ArmGazebo(ArmSimulator):
         world: World,
         start: Array | None = None,
         seed: int = 0,
-        rays: int = simulator.CAMERA_RAYS,
+        rays: int = RAYS,
     ) -> None:
         super().__init__(envelope, world, start, seed, rays)
         self._names, self._start = envelope.arm.joints, self.true_joints.copy()
@@ -46,12 +45,14 @@ class ArmGazebo(ArmSimulator):
         self._letting_go: str | None = None
         self._meshes = tempfile.TemporaryDirectory()
         folder, steps = Path(self._meshes.name), self._steps_per_scan
-        text = arm_world(self.model, world, self._start, self.camera, folder, rays, steps)
+        text = arm_world(self.model, world, self._start, self.cameras, folder, steps)
         server = self._server = GazeboServer(text, self._drive, self._read)
         self._touches = server.inbox("Contacts", "/arm/contacts", "contacts")
-        self._images = server.inbox(
-            "Image", "/arm/depth", "depth image; is Mesa's EGL driver installed?"
-        )
+        missing = "depth image; is Mesa's EGL driver installed?"
+        self._images = {
+            name: server.inbox("Image", f"/arm/depth{index}", missing)
+            for index, name in enumerate(self.cameras)
+        }
         self._grips = server.inbox("StringMsg", "/arm/grip", "state of the gripper")
         self._attach, self._detach = (
             server.advertise("Empty", f"/arm/{x}") for x in ("attach", "detach")
@@ -102,16 +103,12 @@ class ArmGazebo(ArmSimulator):
                     sim.Link(found.canonical_link(entities)).world_pose(entities)
                 )
 
-    def _scan(self) -> Array:
-        assert self.camera is not None
-        image = self._images.next(after=(self._steps - 1) * PERIOD)
+    def _scan(self, source: str) -> Array:
+        image = self._images[source].next(after=(self._steps - 1) * PERIOD)
         depth = np.frombuffer(image.data, "<f4").astype(float)
-        slopes = math.tan(simulator.CAMERA_VIEW / 2) * (
-            1 - (2 * np.arange(image.width) + 1) / image.width
-        )
-        rays = np.stack(np.broadcast_arrays(1.0, slopes, slopes[:, None]), axis=-1).reshape(-1, 3)
+        rays, pose = self.cameras[source].rays(), self.true_camera_pose(source)
         hit = np.isfinite(depth)
-        cloud: Array = (rays[hit] * depth[hit, None]) @ self.camera[:3, :3].T + self.camera[:3, 3]
+        cloud: Array = (rays[hit] * depth[hit, None]) @ pose[:3, :3].T + pose[:3, 3]
         return cloud
 
     def _tool_pose(self) -> Array:

@@ -70,7 +70,7 @@ class ArmModel:
         self._envelope, arm = envelope, envelope.arm
         self._urdf = files.read_xml("arm.urdf", Path(arm.urdf))
         self.bodies = [Body(transform(arm.base.xyz, arm.base.rpy))]
-        self._links: dict[str, tuple[int, Array]] = {}
+        self.links: dict[str, tuple[int, Array]] = {}  # Each one's body, and its pose in that.
         children = {each.attrib["link"] for each in self._urdf.findall("joint/child")}
         (root,) = {each.attrib["name"] for each in self._urdf.findall("link")} - children
         self._add_link(root, 0, np.eye(4))
@@ -78,7 +78,7 @@ class ArmModel:
 
         last = len(self.bodies) - 1, np.eye(4)
         tool = envelope.tool
-        self.tool_body, self.body_from_tool = self._links[tool.frame] if tool.frame else last
+        self.tool_body, self.body_from_tool = self.links[tool.frame] if tool.frame else last
         self.tool_point = (self.body_from_tool @ [*tool.point, 1.0])[:3]
         for name, shape in tool.shapes.items():
             solid = Solid.of(name, shape)
@@ -97,8 +97,15 @@ class ArmModel:
         ]
         return float(sum(lengths) + sum(strokes) + np.linalg.norm(self.tool_point))
 
+    def world_from_body(self, body: int, joints: Array) -> Array:
+        """(4, 4), with the listed joints at these positions."""
+        pose = self.bodies[0].pose
+        for each, q in zip(self.bodies[1 : body + 1], joints[np.argsort(self.order)], strict=False):
+            pose = pose @ each.pose_at(q)
+        return pose
+
     def _add_link(self, name: str, body: int, pose: Array) -> None:
-        self._links[name] = body, pose
+        self.links[name] = body, pose
         link = next(each for each in self._urdf.findall("link") if each.get("name") == name)
         for collision in link.findall("collision"):
             shape = collision.findall("geometry/*")[0]

@@ -1,6 +1,5 @@
 """The arm in MuJoCo."""
 
-import math
 from collections.abc import Iterator
 
 import mujoco
@@ -9,7 +8,7 @@ import numpy as np
 from clc_ros.core.schema import Array
 from clc_ros.core.world import Shape, World
 from clc_ros.reflex.arm import ArmEnvelope
-from clc_ros.sim.arm import simulator
+from clc_ros.sim.arm.cameras import RAYS
 from clc_ros.sim.arm.model import Solid, xyz_rpy
 from clc_ros.sim.arm.simulator import PERIOD, PHYSICS_STEP, ArmSimulator, kind_of
 from clc_ros.sim.scanner import cast
@@ -25,7 +24,7 @@ class ArmSandbox(ArmSimulator):
         world: World,
         start: Array | None = None,
         seed: int = 0,
-        rays: int = simulator.CAMERA_RAYS,
+        rays: int = RAYS,
     ) -> None:
         super().__init__(envelope, world, start, seed, rays)
         self._obstacles: dict[str, Shape] = {}
@@ -56,17 +55,17 @@ class ArmSandbox(ArmSimulator):
         mujoco.mj_kinematics(model, data)
         self.true_joints, self.true_velocity = data.qpos[order], data.qvel[order]
 
-    def _scan(self) -> Array:
-        assert self.camera is not None
+    def _scan(self, source: str) -> Array:
+        camera, pose = self.cameras[source], self.true_camera_pose(source)
         # Each scan is shifted by part of a pixel, so that nothing hides between the rays for long.
-        count, half = self._rays, math.tan(simulator.CAMERA_VIEW / 2)
-        across, up = (half * (2 * (np.arange(count) + x) / count - 1) for x in self._rng.random(2))
-        rays = np.stack(np.broadcast_arrays(1.0, across[:, None], up), axis=-1).reshape(-1, 3)
-        rays = (rays / np.linalg.norm(rays, axis=1, keepdims=True)) @ self.camera[:3, :3].T
-        origin = self.camera[:3, 3].copy()
-        ranges = cast(self._model, self._data, origin, rays)
+        rays = camera.rays(*self._rng.random(2))
+        rays = (rays / np.linalg.norm(rays, axis=1, keepdims=True)) @ pose[:3, :3].T
+        origin = pose[:3, 3].copy()
+        carrier = self._model.body(f"body_{camera.body}").id if camera.body else -1
+        ranges = cast(self._model, self._data, origin, rays, carrier)
         noisy = ranges + _RANGE_NOISE * self._rng.standard_normal(len(rays))
-        cloud: Array = (origin + rays * noisy[:, None])[ranges > 0]
+        hit = (ranges > camera.min_range) & (ranges <= camera.range)
+        cloud: Array = (origin + rays * noisy[:, None])[hit]
         return cloud
 
     def _tool_pose(self) -> Array:

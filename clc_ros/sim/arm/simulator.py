@@ -1,4 +1,4 @@
-"""A simulated arm in either engine: its drives, gripper and camera, people, and contacts."""
+"""A simulated arm in either engine: its drives, gripper and cameras, people, and contacts."""
 
 import math
 from abc import ABC, abstractmethod
@@ -15,7 +15,7 @@ from clc_ros.core.schema import Array, as_point
 from clc_ros.core.world import Cylinder, Shape, World
 from clc_ros.planning.arm.scene import Scene
 from clc_ros.reflex.arm import ArmEnvelope
-from clc_ros.reflex.arm.parts import transform
+from clc_ros.sim.arm.cameras import cameras_of
 from clc_ros.sim.arm.model import ArmModel, Solid
 from clc_ros.sim.conditions import USUAL
 from clc_ros.sim.simulator import ContactCounter
@@ -23,8 +23,6 @@ from clc_ros.sim.simulator import ContactCounter
 PERIOD = 0.01  # s in one step
 PHYSICS_STEP = 0.005
 STEPS_PER_SCAN = 10  # At most.
-CAMERA_VIEW = 1.3  # rad across, both ways
-CAMERA_RAYS = 56  # Across, both ways.
 PERSON_RADIUS, PERSON_HEIGHT = 0.25, 1.75  # m
 HELD = "held"
 WORLD_FRAME = "world"
@@ -43,7 +41,7 @@ class ArmReading:
     t: float
     position: Array
     velocity: Array
-    cloud: Array | None  # (N, 3), if the camera has just looked.
+    scans: dict[str, Array]  # (N, 3) for each source that has just looked.
     people: Array  # (N, 4) spheres
     holding: bool
 
@@ -66,12 +64,12 @@ class ArmSimulator(ABC):
         self, envelope: ArmEnvelope, world: World, start: Array | None, seed: int, rays: int
     ) -> None:
         self.sensor_on = True
-        self._rays, self._steps_per_scan = rays, steps_per_scan(envelope)
+        self._steps_per_scan = steps_per_scan(envelope)
         self.contacts = ContactCounter()
         self.model, self.world = ArmModel(envelope), world
         self.true_joints = start_pose(envelope, world) if start is None else np.array(start)
         self.true_velocity = self._setpoint = np.zeros(len(self.true_joints))
-        self.camera = camera_pose(self.model) if envelope.obstacles.camera else None
+        self.cameras = cameras_of(envelope, self.model, rays)
         self._rng = np.random.default_rng(seed)
         self._delay, self._conditions = 0.5 * envelope.arm.command_delay, dict(USUAL)
         self._in_flight: deque[Array] = deque()
@@ -106,14 +104,14 @@ class ArmSimulator(ABC):
             if not all(self._intended(set(pair), gentle) for pair in touching):
                 self.contacts.touch(t)
 
-        due = self.camera is not None and self._steps % self._steps_per_scan == 0
-        cloud = self._scan() if due else None
+        due = self._steps % self._steps_per_scan == 0
+        scans = {name: self._scan(name) for name in self.cameras if due}
         noise = self._conditions["noise"] * self._rng.standard_normal((2, len(velocity)))
         return ArmReading(
             t,
             self.true_joints + _JOINT_NOISE[0] * noise[0],
             self.true_velocity + _JOINT_NOISE[1] * noise[1],
-            cloud if self.sensor_on else None,
+            scans if self.sensor_on else {},
             np.vstack([np.empty((0, 4)), *self._people.values()]),
             self.holding,
         )
@@ -134,6 +132,11 @@ class ArmSimulator(ABC):
     def true_tool_point(self) -> Array:
         pose = self._tool_pose()
         return pose[:3, :3] @ self.model.tool_point + pose[:3, 3]
+
+    def true_camera_pose(self, source: str) -> Array:
+        """(4, 4) in the world, x forward."""
+        camera = self.cameras[source]
+        return self.model.world_from_body(camera.body, self.true_joints) @ camera.pose
 
     def true_part_position(self, name: str) -> Array:
         return self._part_pose(name)[:3, 3]
@@ -192,7 +195,7 @@ class ArmSimulator(ABC):
         """Updates the true joints, and gives what touched: a body's index, or a `kind_of`."""
 
     @abstractmethod
-    def _scan(self) -> Array: ...
+    def _scan(self, source: str) -> Array: ...
 
     @abstractmethod
     def _tool_pose(self) -> Array:
@@ -223,14 +226,10 @@ def kind_of(name: str) -> int | str:
 
 
 def steps_per_scan(envelope: ArmEnvelope) -> int:
-    """The camera looks at least twice within its timeout."""
-    return max(1, int(min(STEPS_PER_SCAN, (envelope.obstacles.timeout or math.inf) / 2 / PERIOD)))
-
-
-def camera_pose(model: ArmModel) -> Array:
-    """(4, 4), x forward. It looks straight down from above the base, out of the arm's reach."""
-    above = model.bodies[0].pose[:3, 3] + (0.0, 0.0, 1.6 * model.reach + 0.3)
-    return transform(tuple(above), (0.0, math.pi / 2, 0.0))
+    """Each camera looks at least twice within its timeout."""
+    usual = envelope.obstacles.timeout or math.inf
+    timeout = min(each.timeout or usual for each in envelope.obstacles.sensors.values())
+    return max(1, int(min(STEPS_PER_SCAN, timeout / 2 / PERIOD)))
 
 
 def start_pose(envelope: ArmEnvelope, world: World) -> Array:

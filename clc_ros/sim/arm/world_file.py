@@ -1,5 +1,6 @@
 """The arm's cell as a Gazebo world. Writing it needs no Gazebo."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ from clc_ros.core.schema import Array
 from clc_ros.core.world import World
 from clc_ros.reflex.arm import hulls
 from clc_ros.sim.arm import simulator
+from clc_ros.sim.arm.cameras import Camera
 from clc_ros.sim.arm.model import ArmModel, xyz_rpy
 from clc_ros.sim.simulator import render
 from clc_ros.sim.world_file import world_file
@@ -17,9 +19,8 @@ def arm_world(
     model: ArmModel,
     world: World,
     start: Array,
-    camera: Array | None,
+    cameras: Mapping[str, Camera],
     folder: Path,
-    rays: int = simulator.CAMERA_RAYS,
     steps_per_scan: int = simulator.STEPS_PER_SCAN,
 ) -> str:
     """Meshes go into `folder`. SDFormat has no starting position, so joints count from `start`."""
@@ -36,13 +37,11 @@ def arm_world(
         poses=[body.pose_at(q) for body, q in zip(model.bodies, [0.0, *in_chain], strict=True)],
         start=in_chain.tolist(),
         meshes=meshes,
-        camera=camera,
-        view=simulator.CAMERA_VIEW,
-        rays=rays,
+        cameras=list(cameras.values()),
         scan_rate=1 / (steps_per_scan * simulator.PERIOD),
         xyz_rpy=xyz_rpy,
     )
-    return world_file(world, robot, simulator.PHYSICS_STEP, rendering=camera is not None)
+    return world_file(world, robot, simulator.PHYSICS_STEP, rendering=bool(cameras))
 
 
 def _write_mesh(path: Path, vertices: Array) -> Path:

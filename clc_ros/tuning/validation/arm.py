@@ -13,6 +13,7 @@ from clc_ros.core.world import Shape, World
 from clc_ros.reflex import ArmReflex
 from clc_ros.reflex.arm import ArmEnvelope
 from clc_ros.sim.arm import simulator as simulation
+from clc_ros.sim.arm.cameras import RAYS, cameras_of
 from clc_ros.sim.arm.simulator import PERIOD, ArmReading, ArmSimulator
 from clc_ros.tuning.validation import arm_stage
 from clc_ros.tuning.validation.arm_stage import Run
@@ -56,16 +57,19 @@ class ArmSubject:
 
     def stage(self, name: str, seed: int, fine_sensors: bool, nodes: Nodes | None) -> Stage:
         run = arm_stage.find_run(name, self.envelope, self.truth, np.random.default_rng(seed))
-        rays = _FINE_RAYS if fine_sensors else simulation.CAMERA_RAYS
+        rays = _FINE_RAYS if fine_sensors else RAYS
         return Stage(
             run.frame, self._scales(run, rays), lambda _: self._start(run, seed, rays, nodes)
         )
 
     def _scales(self, run: Run, rays: int) -> dict[str, float | str]:
-        above = simulation.camera_pose(self.truth.model)[2, 3] - self.envelope.arm.base.xyz[2]
-        gap = float(2 * above * math.tan(simulation.CAMERA_VIEW / 2) / rays)
+        model = self.truth.model
+        gaps = [
+            each.pitch * (model.reach if each.body else math.hypot(*each.pose[:3, 3]))
+            for each in cameras_of(self.built_from, model, rays).values()
+        ]
         own = arm_stage.scales(self.envelope, self.truth, run)
-        return keys_of(self.envelope) | own | {"ray_gap": gap}
+        return keys_of(self.envelope) | own | {"ray_gap": max(gaps, default=0.0)}
 
     def _start(self, run: Run, seed: int, rays: int, nodes: Nodes | None) -> "ArmHarness":
         where = self.built_from, run.world, run.start, seed, rays
@@ -100,8 +104,8 @@ class _InProcess(Unguarded):
     def step(self, request: Array) -> tuple[str, ...]:
         reflex, now = self._reflex, self._reading
         self._state = state = now if self._faults.joint_states else self._state
-        if now.cloud is not None:
-            reflex.set_obstacles(now.cloud, now.t)
+        for source, points in now.scans.items():
+            reflex.set_obstacles(points, now.t, source)
         if self._tracks_people:
             reflex.set_people(now.people[:, :3], now.people[:, 3], now.t)
         if self._faults.emergency_stop:
