@@ -1,7 +1,8 @@
 """From a new cloud of 100,000 points to the Panda's decision: arm_cloud.py [SCAN.pcd...]
 
 Each scan is moved so that its dense end lies under the tool, which is pushed down at it. A
-tenth of the points are on the arm itself. The last scan is a table, in random order.
+tenth of the points are on the arm itself. The last scan is a table, in random order, which is
+timed again with a thickness.
 """
 
 import sys
@@ -51,8 +52,8 @@ def skin(q):
     return points + rng.uniform(-0.002, 0.002, points.shape)
 
 
-def measure(name, scan):
-    cell = Cell("panda", points=scan)
+def measure(name, scan, **sections):
+    cell = Cell("panda", points=scan, **sections)
     push = cell.toward(BELOW - (0, 0, 0.5), 0.3)
     cell.run(3.0, push)
     # Several copies, so that no scan is still in the cache when it arrives.
@@ -77,7 +78,9 @@ def measure(name, scan):
 top = BELOW[2]
 scans = {Path(path).name: read(path) for path in sys.argv[1:]}
 scans["Table"] = rng.uniform([0.25, -0.7, top - 0.004], [1.0, 0.7, top], (POINTS - OWN, 3))
+above = {"topic": "points", "mount": {"xyz": [0.5, 0, 2], "rpy": [0, 1.57, 0]}, "thickness": 0.2}
+thick = measure("Table, 0.2 m thick", scans["Table"], obstacles={"sources": {"above": above}})
 table(
     ["Scan", "Points within 1.2 m", "Median", "p99", "Later steps"],
-    [measure(*each) for each in scans.items()],
+    [*(measure(*each) for each in scans.items()), thick],
 )

@@ -15,7 +15,7 @@
     obstacles:             # a camera above the cell
       margin: 0.03         # m
       timeout: 0.5         # s
-      response: stop       # To slide round an obstacle needs a view of its other sides.
+      response: stop       # To slide round an obstacle needs a source with a `thickness`.
       body_padding: 0.025  # m; points this near the arm are the arm
       static:              # The arm hides some of the table from the camera.
         table: {type: box, center: [0.25, 0.0, -0.025], size: [1.1, 1.5, 0.05]}

@@ -97,7 +97,9 @@ def _messages() -> Iterator[str]:
 
 
 def _endpoints() -> Iterator[str]:
-    """The topics, services and actions whose names the nodes spell out."""
+    """The topics, services and actions whose names the nodes spell out, or a default source."""
+    obstacles = _named("reflex.arm.settings.Obstacles")(margin=0.0, timeout=1.0)
+    yield from (f"ros {each.topic} PointCloud2" for each in obstacles.sensors.values())
     for path in NODES.glob("*.py"):
         for call in ast.walk(ast.parse(path.read_text())):
             if isinstance(call, ast.Call) and ast.unparse(call.func).endswith(_ENDPOINTS):

@@ -103,7 +103,7 @@ def robot_stack(
 
     remappings, environment = list(profile.topics.items()), {}
     if simulated:
-        remappings = [("/clock", "clock")]
+        remappings = _into_namespace(envelope)
         environment = localhost_only(peer)
     processes = [
         Process(node, namespace, values, remappings, environment) for node, values in nodes.items()
@@ -117,6 +117,14 @@ def robot_stack(
             for name, program in windows.items()
         ]
     return processes
+
+
+def _into_namespace(envelope: AnyEnvelope) -> list[tuple[str, str]]:
+    """No real robot may hear a simulated clock or sensor."""
+    topics = ["/clock"]
+    for source in envelope.obstacles.sensors.values():
+        topics += [source.topic] + [source.calibration_topic] * (source.type == "depth")
+    return [(each, each[1:]) for each in topics if each.startswith("/")]
 
 
 def _model(robot: str, urdf: str) -> Parameters:

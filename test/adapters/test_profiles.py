@@ -87,6 +87,17 @@ def test_each_option_starts_its_nodes():
     assert stack("ros_gz", use_sim_time=True)["autopilot"].parameters["use_sim_time"]
 
 
+def test_a_simulated_sensor_keeps_to_the_stacks_namespace(tmp_path):
+    source = "sources: {front: {type: depth, topic: /cam/depth, fov: [1.5, 1.0]}}"
+    (config := tmp_path / "drone.yaml").write_text(
+        paths.DRONE_CONFIG.read_text().replace("margin: 0.2", f"{source}\n      margin: 0.2")
+    )
+    moved = {("/cam/depth", "cam/depth"), ("/cam/camera_info", "cam/camera_info")}
+    setup = find_setup(config=config)
+    assert all(moved <= set(each.remappings) for each in robot_stack(setup, "embedded"))
+    assert not any(each.remappings for each in robot_stack(setup))
+
+
 def test_an_arms_output_is_its_profiles_or_else_its_envelopes(tmp_path):
     text = paths.ARM_CONFIG.read_text().replace("../sim", str(paths.SHARE / "sim"))
     (config := tmp_path / "arm.yaml").write_text(

@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,13 @@ def test_every_file_is_valid_and_locking_keeps_the_digest(tmp_path, model, profi
     assert envelope.robot == Profile.from_yaml(own).robot == ("arm" if model else "drone")
     assert "home" in World.from_yaml(world).places
     assert "goto" in load_task_types(tasks)
+
+
+def test_an_arms_commented_camera_is_valid(tmp_path):
+    config = create(tmp_path, URDF, "")[0]
+    text = re.sub(r"camera: false.*", "", config.read_text())
+    config.write_text(re.sub(r"# (timeout|sources|  above|\s+mount)", r"\1", text))
+    assert load_envelope(config).obstacles.sensors["above"].thickness > 0
 
 
 def test_an_arms_joints_run_from_its_base_to_its_hand(tmp_path):

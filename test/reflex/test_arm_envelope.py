@@ -126,6 +126,14 @@ def test_package_names_and_an_srdf_are_followed(tmp_path):
     assert guarded(ArmEnvelope.from_yaml(path).machine) == without - disabled != without
 
 
+def test_describe_names_the_sources_that_have_no_thickness(least):
+    sources = "{a: {topic: a, mount: {xyz: [0, 0, 2]}, thickness: 0.2}, b: {topic: b}}"
+    replace(least, "timeout: 0.5}", f"timeout: 0.5, sources: {sources}}}")
+    assert "behind what b shows is taken as free" in "".join(
+        ArmEnvelope.from_yaml(least).describe()
+    )
+
+
 def test_describe_tells_what_the_envelope_implies(least):
     replace(least, "timeout: 0.5}", "camera: false}\n    people: {margin: 0.2}")
     text = "\n".join(ArmEnvelope.from_yaml(least).describe())

@@ -101,6 +101,11 @@ class ArmEnvelope(ArmSettings):
             lines.append(
                 f"No camera: it avoids only its {len(self.obstacles.static)} static shapes."
             )
+        elif thin := [name for name, each in self.obstacles.sensors.items() if not each.thickness]:
+            lines.append(
+                f"The space behind what {', '.join(thin)} shows is taken as free. To guard it, "
+                f"give the source a `thickness`, which needs its mount."
+            )
         if speed := self.obstacles.speed:
             grown = speed * (latency + stops.max())
             lines.append(
