@@ -12,6 +12,8 @@ from clc_ros.execution.follower import Follower, at_most
 
 _TOUCHDOWN_SPEED = 0.35  # m/s
 _TOUCHDOWN_TIME = 0.4  # s
+_SETTLED_SPEED = 0.12  # m/s
+_SMOOTHING = 0.1  # s, over which a velocity's noise averages out
 _CREEP = 0.03  # m/s
 _ON_COURSE = 0.15  # rad
 _OVERHEAD = 1.0  # m from a point, within which it has no direction
@@ -21,7 +23,7 @@ class Pilot(Follower):
     def __init__(self, segment: Segment, rules: FlightRules, t: float) -> None:
         super().__init__(segment, rules.tracking, t)
         self._rules = rules
-        self._grounded_for = 0.0
+        self._grounded_for = self._climb = 0.0
         self._course = _first_course(segment, rules)  # To turn to before setting off.
 
     def step(self, state: State, stopped: bool) -> Command:
@@ -37,9 +39,12 @@ class Pilot(Follower):
         if move.phase == "landing":
             at_end = self.progress == 1.0
             velocity[2] = min(velocity[2], -_TOUCHDOWN_SPEED) if at_end else velocity[2]
-            settled = at_end and not stopped and on_ground(state, move.goal[2], rules)
+            self._climb += (state.velocity[2] - self._climb) * dt / (_SMOOTHING + dt)
+            resting = abs(self._climb) < _SETTLED_SPEED and on_ground(state, move.goal[2], rules)
+            settled = at_end and resting and not stopped
             self._grounded_for = self._grounded_for + dt if settled else 0.0
-            self.done = self._grounded_for >= _TOUCHDOWN_TIME
+            # One that is still in the air may take its lag to show that it sinks.
+            self.done = self._grounded_for >= max(_TOUCHDOWN_TIME, rules.lag)
         elif move.still:
             velocity = velocity * (state.position[2] > rules.fence.min[2])
         self.done = self.done and self._faces_its_way(state)
@@ -89,5 +94,6 @@ def holding_velocity(anchor: Array, state: State, rules: FlightRules) -> Array:
 
 
 def on_ground(state: State, ground: float, rules: FlightRules) -> bool:
-    """Low enough to be standing, and neither sinking nor rising."""
-    return bool(state.position[2] - ground < rules.body and abs(state.velocity[2]) < 0.12)
+    """Low enough to be standing, and slower than a touchdown. One noisy state shows no more."""
+    low = state.position[2] - ground < rules.body
+    return bool(low and abs(state.velocity[2]) < _TOUCHDOWN_SPEED)

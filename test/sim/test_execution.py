@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
 
+from clc_ros.core import paths
 from clc_ros.core.moves import expand
 from clc_ros.core.task import Task
 from clc_ros.core.task_type import TaskType
 from clc_ros.core.world import World
 from clc_ros.execution.executor import Executor
 from clc_ros.planning.planner import plan
+from clc_ros.reflex.envelope import Envelope
 from clc_ros.sim.flight import Flight
 from clc_ros.sim.hazards import Hazard, Hazards
 from clc_ros.sim.sandbox import Sandbox
@@ -91,3 +93,30 @@ def test_steps_that_go_nowhere_finish(fly):
     steps += [{"goto": {"to": "$start", "height": 2}}, {"wait": {"seconds": 2}}, "land", "land"]
     executor, _ = fly(steps, postconditions=["landed"], start=(0, 0, 0))
     assert (executor.failure, executor.interventions, len(executor.moves)) == ("", [], 7)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_landing_ends_on_the_ground_though_the_velocity_is_noisy(envelope, rules, seed):
+    sandbox = Sandbox(envelope, World(), (0, 0, 1.5), seed)
+    sandbox.set_conditions({"noise": 4.5})
+    flight = Flight(sandbox, envelope)
+    steps = {"steps": [{"land": {}}], "postconditions": ["landed"]}
+    task = Task.bind("t", TaskType.model_validate(steps), {}, flight.state.position, World())
+    executor = Executor(task, plan(expand(task, rules), World(), rules), rules)
+    flight.execute(executor)
+    assert (executor.failure, sandbox.contacts.count) == ("", 0)
+    assert abs(sandbox.true_velocity[2]) < 0.02
+
+
+@pytest.mark.parametrize("response_time", [0.45, 2.0])
+def test_a_landing_goes_on_where_the_ground_is_lower_than_on_the_map(response_time):
+    overrides = {"vehicle.response_time": response_time, "vehicle.max_speed": 3.0}
+    envelope = Envelope.from_yaml(paths.DRONE_CONFIG, overrides=overrides)
+    rules, mapped = envelope.flight_rules(), World(ground=0.3)
+    flight = Flight(sandbox := Sandbox(envelope, World(), (0, 0, 2)), envelope)
+    task = Task.bind("t", TaskType(steps=[{"land": {}}]), {}, flight.state.position, mapped)
+    executor = Executor(task, plan(expand(task, rules), mapped, rules), rules)
+    flight.execute(executor)
+    height = sandbox.true_position[2]
+    hold = [sandbox.step(np.array([0, 0, -0.3]), 0.0) for _ in range(150)]
+    assert (executor.failure, height) == ("", pytest.approx(hold[-1].position[2], abs=0.03))
