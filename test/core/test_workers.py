@@ -42,6 +42,11 @@ def test_a_killed_local_worker_costs_only_its_own_job(tmp_path):
     assert shown == [("Drawing", done, 8) for done in range(9)]
 
 
+def test_an_interrupt_that_a_library_wraps_is_not_taken_for_the_jobs_error(tmp_path):
+    with Workers(2) as workers:
+        assert list(workers.map(partial(jobs.wrapping, str(tmp_path)), SEEDS)) == EXPECTED
+
+
 def test_one_job_starts_no_process_and_later_ones_reuse_those_that_there_are():
     with Workers(2) as workers:
         assert list(workers.map(jobs.pid_of, [0])) == [os.getpid()]

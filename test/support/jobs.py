@@ -31,6 +31,17 @@ def noted(folder, seed):
     return draw(seed)
 
 
+def wrapping(folder, seed):
+    """Seed 1 is told to end at its first run, and makes an error of that, as libraries do."""
+    if seed == 1 and not (mark := Path(folder, "told")).exists():
+        mark.touch()
+        try:
+            signal.raise_signal(signal.SIGTERM)
+        except KeyboardInterrupt as error:
+            raise RuntimeError("it cannot be serialized") from error
+    return draw(seed)
+
+
 def hops(count, hover=0.1):
     """Probes of a drone's skill that hovers for so many seconds, in ever more wind."""
     from clc_ros.core import paths

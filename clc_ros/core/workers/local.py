@@ -18,6 +18,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, NoReturn
 
+from clc_ros.core import interrupts
 from clc_ros.core.workers.pool import Function, Lost, answer
 
 _ATTEMPTS = 3
@@ -144,20 +145,27 @@ def _answered(busy: Mapping[Any, tuple[_Child, int]]) -> list[tuple[_Child, int]
 
 def _serve(line: Connection, parent: int, function: Function, item: Any) -> NoReturn:
     """The first job comes with the fork, and the others down the line."""
+    interrupted: list[int] = []  # A library may wrap the KeyboardInterrupt, or swallow it.
     try:
         sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
         signal.set_wakeup_fd(-1)
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # Even if the parent ignores it.
+        interrupted = interrupts.raising()
         signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C comes to the parent, which ends us.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
         signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
-        while os.getppid() == parent:
-            line.send(answer(function, item))
-            function, item = line.recv()
-    except KeyboardInterrupt:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGTERM)
+        while os.getppid() == parent and not interrupted:
+            result = answer(function, item)
+            if not interrupted:
+                line.send(result)
+                function, item = line.recv()
     except Exception:
-        traceback.print_exc()
+        if not interrupted:
+            traceback.print_exc()
     finally:
-        os._exit(1)
+        try:
+            if interrupted:
+                signal.signal(signal.SIGTERM, signal.SIG_DFL)
+                signal.raise_signal(signal.SIGTERM)
+        finally:  # Also at a second signal: it must never return into its parent's code.
+            os._exit(1)
