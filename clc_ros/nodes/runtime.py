@@ -118,7 +118,8 @@ def ros(arguments: list[str]) -> Iterator[SingleThreadedExecutor]:
         raise InputError(f"ROS rejects the arguments: {error}") from None
     executor = SingleThreadedExecutor()
     try:
-        yield executor
+        with shared_memory.dead_ports_reserved():
+            yield executor
     finally:
         nodes = executor.get_nodes()
         executor.shutdown(timeout_sec=0)
