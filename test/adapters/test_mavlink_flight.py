@@ -61,7 +61,8 @@ def test_a_flight_over_a_lossy_link_is_guarded_and_ends_disarmed(drone):
 
 
 @pytest.mark.gazebo
-@pytest.mark.parametrize("firmware", ["px4", pytest.param("ardupilot", marks=pytest.mark.long)])
+@pytest.mark.long
+@pytest.mark.parametrize("firmware", ["px4", "ardupilot"])
 def test_the_stand_in_flies_gazebo_too(firmware):
     """In a process of its own, as each Gazebo must be."""
     tests = Path(__file__).parent.parent

@@ -32,7 +32,9 @@ def test_any_dimension_and_scale(dimension):
     assert find_loops([]).tolist() == []
 
 
-@pytest.mark.parametrize(("count", "dimension"), [(250, 2), (700, 3)])
+@pytest.mark.parametrize(
+    ("count", "dimension"), [(250, 2), pytest.param(700, 3, marks=pytest.mark.long)]
+)
 def test_loops_are_found_among_random_motions(count, dimension):
     demos, truth = motions.crowd(count, np.random.default_rng(count), dimension, loops=8)
     labels = find_loops(demos)

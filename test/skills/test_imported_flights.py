@@ -19,6 +19,7 @@ from clc_ros.store import Store
 SHAPES = [*flights.LAPS, "survey"]
 
 
+@pytest.mark.long
 def test_the_public_flights_give_a_skill_for_each_repeated_shape(public_data, tmp_path):
     with (public_data / "flight_labels.csv").open() as file:
         labels = {
