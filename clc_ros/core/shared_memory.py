@@ -1,11 +1,10 @@
-"""What killed processes leave in shared memory, where it would stay until a reboot."""
+"""Clears what killed processes leave in shared memory, where it would stay until a reboot."""
 
 import fcntl
 import os
 import re
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 # Fast DDS holds a lock on this file for as long as the segment or port is in use.
@@ -28,25 +27,10 @@ def sweep(folder: Path = Path("/dev/shm")) -> None:
             elif lock := _DDS_LOCK.fullmatch(path.name):
                 with path.open("rb") as file:
                     fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    if not (_DDS_PORT.fullmatch(lock[1]) and _is_mapped(folder / lock[1])):
-                        _remove(folder / lock[1])
-                        path.unlink()
+                    _remove(folder / lock[1])
+                    path.unlink()
             elif _DDS_PORT.fullmatch(path.name) and not _in_use(path):
                 _remove(path)
-
-
-@contextmanager
-def dead_ports_reserved(folder: Path = Path("/dev/shm")) -> Iterator[None]:
-    """Meanwhile no process can take the port of one that was killed.
-
-    Fast DDS would make that port anew, while the peers of the dead process may go on writing to
-    the old one. The new process would then never hear them.
-    """
-    with ExitStack() as held:
-        for path in folder.glob("fast*_port*_el"):
-            with suppress(OSError):  # Its listener lives.
-                fcntl.flock(held.enter_context(path.open("rb")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
 
 
 def _remove(segment: Path) -> None:
@@ -56,10 +40,8 @@ def _remove(segment: Path) -> None:
 
 def _in_use(port: Path) -> bool:
     """A port outlives its listener and its lock if one of its writers was killed."""
-    return any(port.parent.glob(f"{port.name}_?l")) or _is_mapped(port)
-
-
-def _is_mapped(port: Path) -> bool:
+    if any(port.parent.glob(f"{port.name}_?l")):
+        return True
     for maps in Path("/proc").glob("[0-9]*/maps"):
         with suppress(OSError):
             # In another container, that name is another file.

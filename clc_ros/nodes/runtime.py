@@ -118,8 +118,7 @@ def ros(arguments: list[str]) -> Iterator[SingleThreadedExecutor]:
         raise InputError(f"ROS rejects the arguments: {error}") from None
     executor = SingleThreadedExecutor()
     try:
-        with shared_memory.dead_ports_reserved():
-            yield executor
+        yield executor
     finally:
         nodes = executor.get_nodes()
         executor.shutdown(timeout_sec=0)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from clc_ros.core.shared_memory import dead_ports_reserved, sweep
+from clc_ros.core.shared_memory import sweep
 
 
 def test_only_what_a_dead_process_left_is_cleared(tmp_path):
@@ -30,19 +30,6 @@ def test_only_what_a_dead_process_left_is_cleared(tmp_path):
         fcntl.flock(held, fcntl.LOCK_SH)
         sweep(tmp_path)
     assert {each.name for each in tmp_path.iterdir()} == {*live, *others, starting, written.name}
-
-
-def test_a_dead_listeners_port_is_kept_from_others_while_a_peer_still_writes_to_it(tmp_path):
-    (port := tmp_path / "fastrtps_port7411").write_bytes(b"0")
-    (lock := tmp_path / "fastrtps_port7411_el").touch()
-    for each in (port, lock):
-        os.utime(each, (0, 0))
-    with port.open() as file, mmap.mmap(file.fileno(), 1, access=mmap.ACCESS_READ):
-        sweep(tmp_path)
-        with dead_ports_reserved(tmp_path), lock.open() as newcomer, pytest.raises(BlockingIOError):
-            fcntl.flock(newcomer, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    sweep(tmp_path)
-    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_port_of_the_same_name_in_another_container_keeps_nothing_here(tmp_path):
