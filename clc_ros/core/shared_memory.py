@@ -1,4 +1,4 @@
-"""Clears what killed processes leave in shared memory, where it would stay until a reboot."""
+"""What killed processes leave in shared memory, where it would stay until a reboot."""
 
 import fcntl
 import os
@@ -9,13 +9,15 @@ from pathlib import Path
 
 # Fast DDS holds a lock on this file for as long as the segment or port is in use.
 _DDS_LOCK = re.compile(r"(fast(?:rtps|dds)_(?:[0-9a-f]{16}|port\d+))_[es]l")
-_DDS_PORT = re.compile(r"fast(?:rtps|dds)_port\d+")
+_DDS_PORT = re.compile(r"fast(?:rtps|dds)_port(\d+)")
 _OPENMP_NOTE = re.compile(r"__KMP_REGISTERED_LIB_(\d+)_\d+")
+_CLEARED = " (deleted)"  # As Linux lists a mapping whose file has gone.
 _YOUNG = 2.0  # s. Its maker may not have locked it yet.
+_FOLDER = Path("/dev/shm")
 
 
-def sweep(folder: Path = Path("/dev/shm")) -> None:
-    """Only this user's files, and only those whose process has gone."""
+def sweep(folder: Path = _FOLDER) -> None:
+    """Clears only this user's files, and only those whose process has gone."""
     for path in folder.glob("*"):
         with suppress(OSError):  # It is in use, or someone else was quicker.
             found = path.lstat()
@@ -33,6 +35,13 @@ def sweep(folder: Path = Path("/dev/shm")) -> None:
                 _remove(path)
 
 
+def stale_ports(folder: Path = _FOLDER) -> set[int]:
+    """Those that are free to take, while a live process still writes to their cleared segment."""
+    cleared = (name.removesuffix(_CLEARED) for name in _mapped(folder) if name.endswith(_CLEARED))
+    ports = filter(None, map(_DDS_PORT.fullmatch, cleared))
+    return {int(port[1]) for port in ports if not _has_lock(folder / port[0])}
+
+
 def _remove(segment: Path) -> None:
     segment.unlink(missing_ok=True)
     segment.with_name(f"sem.{segment.name}_mutex").unlink(missing_ok=True)
@@ -40,12 +49,20 @@ def _remove(segment: Path) -> None:
 
 def _in_use(port: Path) -> bool:
     """A port outlives its listener and its lock if one of its writers was killed."""
-    if any(port.parent.glob(f"{port.name}_?l")):
-        return True
-    for maps in Path("/proc").glob("[0-9]*/maps"):
+    return _has_lock(port) or port.name in _mapped(port.parent)
+
+
+def _has_lock(port: Path) -> bool:
+    return any(port.parent.glob(f"{port.name}_?l"))
+
+
+def _mapped(folder: Path) -> set[str]:
+    """The names of the folder's files that any process has in its memory."""
+    pattern = re.compile(re.escape(bytes(folder)) + rb"/(.+)")
+    names: set[bytes] = set()
+    for process in Path("/proc").glob("[0-9]*"):
         with suppress(OSError):
-            # In another container, that name is another file.
-            theirs = maps.parent / "root" / port.relative_to("/")
-            if bytes(port) + b"\n" in maps.read_bytes() and theirs.samefile(port):
-                return True
-    return False
+            # In another container, that path is another folder.
+            if (process / "root" / folder.relative_to("/")).samefile(folder):
+                names.update(pattern.findall((process / "maps").read_bytes()))
+    return set(map(os.fsdecode, names))

@@ -17,12 +17,11 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 
-from clc_ros.core import shared_memory
 from clc_ros.core.errors import InputError
 from clc_ros.core.parameters import fields_of, flatten, read_parameters
 from clc_ros.core.setup import Setup
 from clc_ros.core.yaml_file import M
-from clc_ros.nodes import messages
+from clc_ros.nodes import messages, stale_ports
 from clc_ros.nodes.options import find_setup
 from clc_ros.reflex.arm.files import FROM_TOPIC
 from clc_ros.reflex.robots import AnyEnvelope, envelope_from_json, load_envelope
@@ -118,7 +117,9 @@ def ros(arguments: list[str]) -> Iterator[SingleThreadedExecutor]:
         raise InputError(f"ROS rejects the arguments: {error}") from None
     executor = SingleThreadedExecutor()
     try:
-        yield executor
+        with stale_ports.occupy(arguments, executor.context.get_domain_id()) as placeholders:
+            executor.create_task(placeholders.close)  # By the first spin a node has its port.
+            yield executor
     finally:
         nodes = executor.get_nodes()
         executor.shutdown(timeout_sec=0)
@@ -143,7 +144,6 @@ def _catch_signals() -> None:
 def run(name: str, arguments: list[str]) -> None:
     """Until SIGINT or SIGTERM."""
     _catch_signals()
-    shared_memory.sweep()
     module = importlib.import_module(f"clc_ros.nodes.{name}")
     files = [Path(b) for a, b in itertools.pairwise(arguments) if a == "--params-file"]
     with ros(arguments) as executor:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from clc_ros.core.shared_memory import sweep
+from clc_ros.core.shared_memory import stale_ports, sweep
 
 
 def test_only_what_a_dead_process_left_is_cleared(tmp_path):
@@ -30,6 +30,19 @@ def test_only_what_a_dead_process_left_is_cleared(tmp_path):
         fcntl.flock(held, fcntl.LOCK_SH)
         sweep(tmp_path)
     assert {each.name for each in tmp_path.iterdir()} == {*live, *others, starting, written.name}
+
+
+def test_a_port_is_stale_while_it_is_free_and_a_peer_holds_its_cleared_segment(tmp_path):
+    (port := tmp_path / "fastrtps_port7411").write_bytes(b"0")
+    with port.open() as file, mmap.mmap(file.fileno(), 1, access=mmap.ACCESS_READ):
+        assert stale_ports(tmp_path) == set()
+        port.unlink()
+        port.touch()  # Another peer has made it anew.
+        assert stale_ports(tmp_path) == {7411}
+        (lock := tmp_path / "fastrtps_port7411_el").touch()
+        assert stale_ports(tmp_path) == set()
+        lock.unlink()
+    assert stale_ports(tmp_path) == set()
 
 
 def test_a_port_of_the_same_name_in_another_container_keeps_nothing_here(tmp_path):
