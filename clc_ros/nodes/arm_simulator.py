@@ -48,11 +48,11 @@ class ArmSimulatorNode(SimulationNode):
     def publish(self, stamp: Any) -> None:
         reading, header = self._reading, Header(stamp=stamp, frame_id=self._frame)
         for name, points in reading.scans.items():
-            if (sensor := self._sensors[name]).source.type == "cloud":
-                sensor.scans.publish(readings.points(points, header))
-            else:
+            if name in self._mounted:
                 pose = self._simulator.true_camera_pose(name)
-                sensor.publish((points - pose[:3, 3]) @ pose[:3, :3], stamp)
+                self._sensors[name].publish((points - pose[:3, 3]) @ pose[:3, :3], stamp)
+            else:
+                self._sensors[name].scans.publish(readings.points(points, header))
         if round(reading.t / PERIOD) % _STEPS_PER_REPORT == 0:
             self._people.publish(readings.people(reading, header))
             self._holding.publish(Bool(data=reading.holding))
@@ -92,9 +92,9 @@ class ArmSimulatorNode(SimulationNode):
         )
         self._command = self._simulator.true_joints * (not self._by_velocity)
         self._states = self.create_publisher(JointState, "joint_states", 10)
-        self._sensors = {
-            name: SensorOutput(self, each) for name, each in envelope.obstacles.sensors.items()
-        }
+        sources = envelope.obstacles.sensors
+        self._sensors = {name: SensorOutput(self, each) for name, each in sources.items()}
+        self._mounted = {name for name, each in sources.items() if each.placed}
         self._people = self.create_publisher(People, "people", 5)
         self._holding = self.create_publisher(Bool, "gripper/holding", 5)
         latest = messages.best_effort(1)

@@ -1,16 +1,19 @@
+import math
 from contextlib import closing
 
 import numpy as np
 import pytest
-from sensor_msgs.msg import JointState
+import yaml
+from sensor_msgs.msg import JointState, PointCloud2
 from std_msgs.msg import String
 from support.arm_work import PICK_PLACE, own_arm
 from support.command import clc_json, processes_naming
 from support.ros_robot import Peer, new_namespace, wait_until
 
-from clc_ros.core import paths
+from clc_ros.core import paths, point_cloud
 from clc_ros.nodes import messages
 from clc_ros.nodes.options import find_setup, for_simulation
+from clc_ros.nodes.process import Process
 from clc_ros.nodes.remote import remote_stack
 from clc_ros.nodes.stack import robot_stack
 from clc_ros.nodes.supervisor import Supervisor
@@ -64,3 +67,21 @@ def test_the_arm_on_robot_description_takes_the_place_of_the_files(tmp_path):
             (episode,) = wait_until(Store(tmp_path).episodes)
     shipped_tip = own_arm()[1].kinematics.tool(episode.track.positions[-1])[0]
     assert shipped_tip == pytest.approx((0.3, -0.2, 0.44), abs=0.005)
+
+
+def test_a_mounted_cameras_cloud_is_in_its_own_frame(tmp_path):
+    config = yaml.safe_load(paths.ARM_CONFIG.read_text())
+    reflex = config["/**/reflex"]["ros__parameters"]
+    reflex["arm"]["urdf"] = str(paths.SHARE / "sim/models/arm.urdf")
+    down = {"xyz": [0.5, -0.6, 2.0], "rpy": [0, math.pi / 2, 0]}
+    source = {"topic": "above", "mount": down, "fov": [0.1, 0.1], "optical": True}
+    reflex["obstacles"]["sources"] = {"above": source}
+    (path := tmp_path / "arm.yaml").write_text(yaml.safe_dump(config))
+    setup, clouds = for_simulation(find_setup("arm", path, store=tmp_path), "arm"), []
+    with closing(Peer(new_namespace())) as peer:
+        peer.node.create_subscription(PointCloud2, "above", clouds.append, 1)
+        alone = {"config": str(path), "world": str(setup.world), "lockstep": False}
+        with Supervisor([Process("arm_simulator", peer.namespace, alone)]):
+            wait_until(lambda: clouds)
+    table = np.median(point_cloud.unpack(clouds[0]), axis=0)
+    assert table == pytest.approx([0, 0, 2], abs=0.02)
