@@ -13,8 +13,6 @@ from clc_ros.importers.bag import Bag, Cloud
 from clc_ros.importers.messages import matching, stamp_of
 from clc_ros.reflex.sensors import Sensor
 
-_SENSORS = {"cloud": "PointCloud2", "depth": "Image", "scan": "LaserScan"}
-
 
 class ReflexLog(Bag):
     """A role may also be `TYPE TOPIC`. Such a topic is looked for in the odometry's namespace."""
@@ -44,7 +42,7 @@ class ReflexLog(Bag):
             raise self.error(
                 "--points is for an envelope with one cloud; this one names its topics"
             )
-        topics = [f"sensor_msgs/msg/{_SENSORS[sensor.type]} {sensor.topic}"]
+        topics = [f"{sensor.message_type} {sensor.topic}"]
         topics += [f"sensor_msgs/msg/CameraInfo {sensor.info_topic}"] * (sensor.type == "depth")
         info = None
         streams = [self._messages(each, silent) for each in reversed(topics)]

@@ -6,20 +6,21 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import sensor_msgs.msg
 from builtin_interfaces.msg import Time
 from pydantic.fields import FieldInfo
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import Image, LaserScan, PointCloud2
 
 from clc_ros.core.parameters import unit_and_range
 from clc_ros.core.robot import ReflexReport, State
 from clc_ros.core.rotations import rotation, yaw_of
 from clc_ros.core.schema import Array
+from clc_ros.reflex.sensors import MESSAGES
 
 LATCHED = QoSProfile(depth=10, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 LATEST = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-SCANS = {"cloud": PointCloud2, "depth": Image, "scan": LaserScan}  # For each type of source.
+SCANS = {kind: getattr(sensor_msgs.msg, name) for kind, name in MESSAGES.items()}
 
 
 def best_effort(depth: int) -> QoSProfile:

@@ -14,8 +14,6 @@ from clc_ros.events.rules import BUILT_IN
 from clc_ros.reflex.arm.settings import ArmSettings
 from clc_ros.reflex.envelope import Envelope
 
-_TYPES = {"cloud": "PointCloud2", "depth": "Image", "scan": "LaserScan"}
-
 
 @dataclass(frozen=True)
 class Subject:
@@ -34,7 +32,7 @@ class Subject:
     ) -> Self:
         """`resolve` gives a topic's full name."""
         sources = envelope.obstacles.sensors.values()
-        sensors = {resolve(each.topic): f"sensor_msgs/msg/{_TYPES[each.type]}" for each in sources}
+        sensors = {resolve(each.topic): each.message_type for each in sources}
         known = cls(world, sensors=sensors, bounds=bounds_of(envelope))
         if isinstance(envelope, ArmSettings):
             return replace(known, joints=envelope.arm.joints, reach=2.0)

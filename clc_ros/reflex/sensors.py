@@ -10,6 +10,7 @@ from clc_ros.reflex.quantity import quantity
 
 ALL_ROUND = (math.tau, math.pi)
 MAX_SOURCES = 8
+MESSAGES = {"cloud": "PointCloud2", "depth": "Image", "scan": "LaserScan"}  # In sensor_msgs.
 
 _TOPIC = r"^[~/]?[A-Za-z_/][A-Za-z0-9_/]*$"
 _FOV = "Horizontal and vertical angle in which it finds every obstacle (rad)"
@@ -42,6 +43,10 @@ class Source(Model):
     timeout: Number | None = quantity("s", 0.01, 5, "By default `obstacles.timeout`", None)
     optical: bool = Field(default=False, description="Whether its clouds have z forward, y down")
     empty_is_clear: bool = Field(default=False, description="Whether no points means all clear")
+
+    @property
+    def message_type(self) -> str:
+        return f"sensor_msgs/msg/{MESSAGES[self.type]}"
 
     @property
     def calibration_topic(self) -> str:
