@@ -61,7 +61,7 @@ RUNS = {
     "cluster": [""],
     "report": [DRONE],
     "install": [""],
-    "endurance": [""],
+    "endurance": ["--speed 3", "--robot arm"],
     "bad_input": [DRONE],
     "bad_requests": [DRONE],
 }

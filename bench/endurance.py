@@ -1,10 +1,10 @@
 """`clc up --sim embedded` for an hour, with random tasks, hazards and killed nodes.
 
-Usage: endurance.py [MINUTES]. Run nothing else that uses DDS meanwhile.
+Run nothing else that uses DDS meanwhile.
 A restart would hide a leak, so no node is killed in the middle half, over which memory is judged.
 """
 
-import json
+import argparse
 import os
 import signal
 import sqlite3
@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, namedtuple
 from contextlib import closing
 from pathlib import Path
 
@@ -26,14 +26,19 @@ from std_srvs.srv import Trigger
 from support.command import CLC
 
 from clc_ros.core.errors import UnavailableError
+from clc_ros.demo import arm
 from clc_ros.nodes import messages
 from clc_ros.nodes.client import connect
+from clc_ros.sim.arm.hazards import Visit
+from clc_ros.sim.hazards import Hazard
 from clc_ros.store import Store
 
 NAMESPACE = "/endurance"
 MORTAL = ("router", "recorder", "skill_library")  # The reflex's end is the stack's.
 KILL_EVERY, SAMPLE_EVERY = 90.0, 10.0  # s
-HAZARDS = [{"type": "obstacle", "seconds": 5}, {"type": "sensor_silent", "seconds": 4}]
+ABOVE_THE_TABLE = (0.35, -0.15, 0.42), (0.5, 0.15, 0.52)
+Last = namedtuple("Last", "type ok")
+HAZARDS = [Hazard(type="obstacle", seconds=5), Hazard(type="sensor_silent", seconds=4)]
 
 
 class Watcher:
@@ -74,7 +79,7 @@ class Watcher:
                 self.kills[str(name)] += 1
 
 
-def random_task(rng):
+def drone_task(rng):
     arguments = {
         "structure": rng.choice(["mast", "tank", "pylon"]),
         "standoff": round(rng.uniform(1.6, 2.8), 2),
@@ -88,9 +93,27 @@ def random_task(rng):
     return {"type": "inspect", "arguments": arguments}
 
 
-def work(client, watcher, rng):
+def drone_job(rng, _):
+    """The hazards to arm, and the task."""
+    hazards = [HAZARDS[rng.integers(len(HAZARDS))]] if rng.random() < 0.25 else []
+    return hazards, drone_task(rng)
+
+
+def arm_job(rng, last):
+    """After a failure the arm lets go and moves clear, as its operator would have it do."""
+    if not last.ok and last.type != "release":
+        return [], {"type": "release"}
+    if last.type == "release" or rng.random() < 0.1:
+        return [], {"type": "goto", "arguments": {"to": rng.uniform(*ABOVE_THE_TABLE).tolist()}}
+    scene = rng.choice(arm.STORY.script(rng)[0])
+    visit = Visit(type="person", seconds=rng.uniform(1, 5), bearing=rng.uniform(-0.5, 0.5))
+    hazards = [scene.hazards[0], *[visit] * (rng.random() < 0.25)]
+    return hazards, {"type": "pick_place", "arguments": scene.arguments}
+
+
+def work(client, watcher, rng, job):
     """Returns how the tasks ended, and the simulator's count of contacts."""
-    outcomes, contacts = Counter(), []
+    outcomes, contacts, last = Counter(), [], Last("", ok=True)
     node = client.node
     node.create_subscription(
         UInt32, "sim/contacts", lambda count: contacts.append(count.data), messages.LATCHED
@@ -98,20 +121,23 @@ def work(client, watcher, rng):
     hazards = node.create_client(ArmHazard, "sim/arm_hazard")
     client.wait(hazards.service_is_ready, 300, "the simulator did not start")
     while watcher.share < 1:
+        armed, task = job(rng, last)
+        last = Last(task["type"], ok=False)
         try:
             client.wait_for_router(300)
-            if rng.random() < 0.25:
-                hazard = json.dumps(HAZARDS[rng.integers(len(HAZARDS))])
-                client.result(hazards.call_async(ArmHazard.Request(hazard=hazard)), 60, "hazard")
-                outcomes["hazards"] += 1
-            result = client.run_task(random_task(rng))
+            for hazard in armed:
+                request = ArmHazard.Request(hazard=hazard.model_dump_json())
+                if client.result(hazards.call_async(request), 60, "hazard").success:
+                    outcomes[f"armed: {hazard.type}"] += 1
+            result = client.run_task(task)
+            last = Last(task["type"], result["ok"])
             outcome = f"{result['mode']}: {'ok' if result['ok'] else result['failure']}"
             if not result["ok"]:
                 client.call(Trigger, "router/cancel", 60)
         except UnavailableError as error:
             outcome = str(error)
         outcomes[outcome] += 1
-        print(f"{watcher.share:.0%} {outcome}", file=sys.stderr, flush=True)
+        print(f"{watcher.share:.0%} {last.type} {outcome}", file=sys.stderr, flush=True)
     return outcomes, contacts[-1]
 
 
@@ -128,19 +154,21 @@ def judge_store(root):
         print(f"{store.episode_count()} episodes of {flown:.0f} min, {len(clips)} clips,", *skills)
 
 
-def main(minutes):
+def main(robot, minutes, speed):
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID="77")
     root, rng = Path(tempfile.mkdtemp(prefix="endurance-")), np.random.default_rng(0)
     print(f"The store and the nodes' log are in {root}", file=sys.stderr)
     shared = set(Path("/dev/shm").iterdir())
-    words = ["up", "--sim", "embedded", "--namespace", NAMESPACE, "--store", root / "store"]
+    words = ["up", "--robot", robot, "--sim", "embedded", "--speed", str(speed)]
+    words += ["--namespace", NAMESPACE, "--store", root / "store"]
+    job = arm_job if robot == "arm" else drone_job
     with (root / "log").open("w") as log:
         stack = subprocess.Popen([*CLC, *words], stderr=log)
     watcher = Watcher(stack, 60 * minutes, rng)
     try:
         with connect(NAMESPACE, watcher) as client:
-            outcomes, contacts = work(client, watcher, rng)
+            outcomes, contacts = work(client, watcher, rng, job)
     finally:
         stack.send_signal(signal.SIGTERM)
         stack.wait()
@@ -164,4 +192,8 @@ def main(minutes):
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else 60.0)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--robot", choices=["drone", "arm"], default="drone")
+    parser.add_argument("--minutes", type=float, default=60.0)
+    parser.add_argument("--speed", type=float, default=1.0, help="at most, of simulated time")
+    main(**vars(parser.parse_args()))
