@@ -30,6 +30,7 @@ RUNS = {
     "arm_safety": [""],
     "arm_paths": [""],
     "blind_side": [""],
+    "pressing": [""],
     "arm_step": [""],
     "arm_cloud": [f"{SCANS} $CLC_DATA/scans/source.ply"],
     "arm_node": [""],

@@ -10,6 +10,7 @@ constexpr double kStep = 0.0015;                 // m
 constexpr float kMiddle = 4 * VoxelTree::kSide;  // Steps
 constexpr double kSpareRange = 0.15;  // m, so that most objects can be attached between scans.
 constexpr double kLongestLoad = 3.0;  // m by which the reach may ever grow.
+constexpr double kBeside = 0.1;       // m beyond the margin
 // A voxel's word has a bit for each eighth of each axis, or else this and an index into `older_`.
 constexpr std::uint32_t kOlder = 1U << 31;
 
@@ -119,6 +120,22 @@ bool hides(const Setup& setup, const Pose& pose, const Vec3& eye, const Vec3& po
   return false;
 }
 
+// Whether the point may be what holds the arm back. One within the cover is likelier the arm
+// itself.
+bool beside(const Setup& setup, const Pose& pose, const Vec3& point, double timeout) {
+  const double within = setup.envelope.margin + setup.envelope.obstacle_speed * timeout + kBeside;
+  double gap = kInfinity;
+  for (int index = setup.envelope.chain.size; index > 0; --index) {
+    const Body& body = setup.cover.bodies[index];
+    const Vec3 local = pose[index].to_local(point);
+    if ((local - body.bound.centre).norm() > body.bound.radius + within) continue;
+    for (const Ball& ball : body.balls) {
+      gap = std::min(gap, (local - ball.centre).norm() - ball.radius);
+    }
+  }
+  return gap > 0.0 && gap < within;
+}
+
 }  // namespace
 
 Cloud::Cloud(const Setup& setup, std::size_t index)
@@ -176,21 +193,24 @@ void Cloud::sort(const Pose& pose) {
   sorted_ = judged_ = true;
 }
 
-// Adds what the scan cannot confirm or deny. Of a sensor without a mount, that is all.
+// Adds what the scan cannot confirm or deny. Of a sensor without a mount, that is all. With one, a
+// point beside the arm outlasts the memory, or the arm would creep into what it presses on.
 void Cloud::remember(const Pose& pose) {
   const std::optional<int> body = setup_->envelope.sources[index_].body;
   const Eigen::Isometry3d world_from_body = pose[body.value_or(0)].isometry();
   const View view = body ? View(envelope(), world_from_body, stamp_) : View();
   const double since = stamp_ - setup_->envelope.memory;
+  const double oldest = body && since < stamp_ ? -kInfinity : since;
   for (std::uint32_t i = 0, added = 0; i < older_count_ && added < kRemembered; ++i) {
     const Voxel& voxel = older_[i];
-    const bool recent = voxel.seen_at > since && voxel.seen_at <= stamp_;
-    std::uint32_t* word = recent ? tree_.at(voxel.address) : nullptr;
+    const bool counts = voxel.seen_at > oldest && voxel.seen_at <= stamp_;
+    std::uint32_t* word = counts ? tree_.at(voxel.address) : nullptr;
     if (!word || *word != 0) continue;
     if (body) {
       const Vec3 point = blobs_.centre(
           kSpans.blob(corner(voxel.address), voxel.eighths, static_cast<float>(step_)));
       if (view.contains(point) && !hides(*setup_, pose, eye_, point)) continue;
+      if (voxel.seen_at <= since && !beside(*setup_, pose, point, envelope().timeout)) continue;
     }
     *word = kOlder | i, ++added;
   }

@@ -48,7 +48,7 @@ def test_every_file_is_valid_and_locking_keeps_the_digest(tmp_path, model, profi
 def test_an_arms_commented_camera_is_valid(tmp_path):
     config = create(tmp_path, URDF, "")[0]
     text = re.sub(r"camera: false.*", "", config.read_text())
-    config.write_text(re.sub(r"# (timeout|sources|  above|\s+mount)", r"\1", text))
+    config.write_text(re.sub(r"# (timeout|memory|sources|  above|\s+mount)", r"\1", text))
     assert load_envelope(config).obstacles.sensors["above"].thickness > 0
 
 

@@ -80,6 +80,22 @@ def test_a_mounted_camera_remembers_only_what_the_arm_hides(offset, hidden):
     assert (cell.least_distance([sphere(point)]) >= MARGIN) == hidden
 
 
+@pytest.mark.parametrize("fov", [(1.5, 1.5), (0.01, 0.01)], ids=["behind the arm", "out of view"])
+def test_what_holds_the_arm_back_unseen_is_remembered_until_the_arm_has_left(fov):
+    point = TOOL - (0, 0, 0.12)
+    mount = CAMERA["mount"] | {"rpy": [0, 1.57 if fov[0] > 1 else 1.0, 0]}
+    sources = {"top": CAMERA | {"fov": fov, "mount": mount}}
+    obstacles = {"memory": 0.3, "response": "stop", "sources": sources}
+    cell = Cell("panda", points=point[None], obstacles=obstacles)
+    cell.run(0.1, REST)
+    cell.points = FAR
+    cell.run(2.0, cell.toward(point))
+    assert cell.least_distance([sphere(point)]) >= MARGIN
+    cell.run(1.0, cell.toward(TOOL + np.array([0, 0, 0.15])))
+    cell.run(1.5, cell.toward(point))
+    assert cell.tool == pytest.approx(point, abs=0.01)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_thickness_keeps_the_margin_to_the_line_behind_each_point(seed):
     rng = np.random.default_rng(seed)
