@@ -70,8 +70,9 @@ class Watcher:
             self.sampled = now
             self.seen |= set(self.stack.children(recursive=True))
             for name, node in self.nodes().items() if 0.27 < self.share < 0.75 else ():
-                used = node.memory_info().rss / 1e6, node.num_threads(), node.num_fds()
-                self.samples[name].append(used)
+                memory = node.memory_info()
+                own = memory.rss - memory.shared  # The system drops files' pages as it likes.
+                self.samples[name].append((own / 1e6, node.num_threads(), node.num_fds()))
         if now - self.killed > KILL_EVERY and not 0.25 < self.share < 0.75 and self.share < 0.98:
             self.killed, name = now, self.rng.choice(MORTAL)
             if node := self.nodes().get(name):
