@@ -57,6 +57,8 @@ def prepare(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
             variables |= {"CLC_FROM_WHEEL": str(wheel.result())} if wheel else {}
         # The tests start hundreds of processes, which would each compile the sources.
         variables.pop("PYTHONDONTWRITEBYTECODE", None)
+        # In the namespace everyone is root, and pytest names its folder after the user.
+        variables.setdefault("USER", str(os.geteuid()))
         checks = ["python", "-m", "pytest", *rest] if rest else ["sh", str(ROOT / "tools/check.sh")]
         return on_loopback_only(checks), variables
     return arguments, full()
