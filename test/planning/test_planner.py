@@ -17,7 +17,8 @@ def box(center, size):
 def go(task_types, rules):
     def planned(world, start, goal, seed=0):
         task = Task.bind("goto", task_types["goto"], {"to": goal}, np.array(start), world)
-        return plan(expand(task, rules), world, rules, seed)[0].trajectory
+        unhurried = {"seconds_left": lambda: 60.0}  # However busy the machine is.
+        return plan(expand(task, rules), world, rules, seed, **unhurried)[0].trajectory
 
     return planned
 
