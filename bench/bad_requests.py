@@ -3,11 +3,13 @@
 Usage: bad_requests.py STORE, with a drone's store as `clc demo` left it. It works on a copy.
 """
 
+import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from clc import srv
 from clc.action import RunTask
 from common import table
 from rclpy.action import ActionClient
+from std_srvs.srv import Trigger
 from support.command import CLC
 
 from clc_ros.nodes.client import connect
@@ -49,6 +52,8 @@ def requests(kind, message):
 
 def answers(client):
     """For each request: where it went, whether it was taken, and what was said."""
+    while json.loads(client.call(Trigger, "router/status", 60).message)["unready"]:
+        time.sleep(0.2)  # Until then it would hold, whatever it was asked.
     for name, (kind,) in client.node.get_service_names_and_types():
         if kind.startswith("clc/srv/"):
             kind = getattr(srv, kind.rpartition("/")[2])
