@@ -85,6 +85,7 @@ class TaskState(Model):
     skill: str | None = None
     step: str = ""
     progress: float = 0.0
+    began: float | None = None  # When the router took the robot, for whoever hears of it late.
     straying: float = 0.0  # The error from the plan, as a share of what a verified skill may have.
 
 

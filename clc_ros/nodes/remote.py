@@ -59,8 +59,15 @@ class RemoteStack:
         problem = (
             f"the recorder kept no episode of the task ({result['failure'] or 'it succeeded'})"
         )
-        self._client.wait(lambda: self._store.episode_count() > count, 30, problem)
-        return [each.record for each in self._store.episodes() if each.record][-1]
+        if not result["audit"]:
+            raise UnavailableError(problem)
+
+        def kept() -> list[TaskRecord]:
+            records = (each.record for each in self._store.episodes(after=count))
+            return [each for each in records if each and each.id == result["audit"][-1]["id"]]
+
+        self._client.wait(kept, 30, problem)
+        return kept()[0]
 
     def rest(self) -> None:
         """It only asks how far the library is, so what that does is its own doing."""

@@ -167,7 +167,8 @@ class FlightRecorder:
             self.clips.note([Note(t, "trace", state.mode or "idle", data)])
         self._task = state
         if state.task:
-            self._keep_demonstration(self._teleoperation.end(t))
+            began = t if state.began is None else state.began
+            self._keep_demonstration(self._teleoperation.end(began))
         # While the reflex holds the robot back, and just after, it is meant to be off its plan.
         held = t - self._held_at < _CATCHING_UP
         self._monitor.signal("large_residual", t, 0.0 if held else state.straying)

@@ -186,7 +186,8 @@ class Dispatcher:
     def task_state(self) -> TaskState:
         if not ((job := self.running) and job.begun):
             return TaskState()
-        return job.run.state() if job.run else TaskState(task=job.name[:64], step=job.step)
+        state = job.run.state() if job.run else TaskState(task=job.name[:64], step=job.step)
+        return state.model_copy(update={"began": job.began})
 
     def status(self) -> dict[str, Any]:
         running, suspended = self.running, self.suspended

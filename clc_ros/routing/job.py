@@ -28,7 +28,7 @@ class Job:
     records: list[TaskRecord] = field(default_factory=list)
     fault: Fault | None = None  # Why it stopped.
     error: InputError | UnavailableError | None = None  # Why it could not begin.
-    begun: bool = False  # It has had the robot, since it was sent or resumed.
+    began: float | None = None  # When it first had the robot, since it was sent or resumed.
     finished: bool = False
 
     @classmethod
@@ -42,6 +42,10 @@ class Job:
             for each in mission.tasks
         ]
         return cls(requests, mission, mission.name)
+
+    @property
+    def begun(self) -> bool:
+        return self.began is not None
 
     @property
     def ok(self) -> bool:
@@ -87,7 +91,8 @@ class Job:
                 self.error = UnavailableError(hindrance[1])
                 return
             station.refresh()
-            self.begun, resumed = True, self.run is not None
+            self.began = self.began if self.begun else station.robot.state.t
+            resumed = self.run is not None
             if not resumed and not (yield from self._decide(station, keep)):
                 return
             if self.run:
