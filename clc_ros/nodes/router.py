@@ -41,6 +41,7 @@ from clc_ros.store import Store
 
 _FRESH = 2.0  # s of wall time
 _TURN = 0.1  # s of wall time
+_IDLE_PERIOD = 1.0  # s of wall time between two reports that no task runs
 _NO_ENVELOPE = "nothing arrives on reflex/envelope"
 _OVERRIDDEN = "a pilot has taken over: `override` is true"
 
@@ -84,6 +85,7 @@ class RouterNode(StackNode):
             ReflexStatus, "reflex/status", self._on_status, messages.best_effort(20)
         )
         timing.every(self, _TURN, self._turn)
+        timing.every(self, _IDLE_PERIOD, self._repeat_idle)
         self.create_service(Trigger, "router/status", self._tell_status)
         self.create_service(Trigger, "router/cancel", self._cancel_all)
         self._routes = RouteService(self, self._decide_dry)
@@ -207,6 +209,11 @@ class RouterNode(StackNode):
         if (running and abs(self._state.t - at) >= STATE_PERIOD) or (last.task and not running):
             self._stated = self._state.t, self._dispatcher.task_state()
             self._states.publish(String(data=self._stated[1].model_dump_json()))
+
+    def _repeat_idle(self) -> None:
+        """For whoever lost the end of a task, or heard last from a router that then died."""
+        if not (last := self._stated[1]).task:
+            self._states.publish(String(data=last.model_dump_json()))
 
     def _publish(self, record: TaskRecord) -> None:
         self._records.publish(TaskRecordMessage(json=record.model_dump_json()))

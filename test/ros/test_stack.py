@@ -245,6 +245,8 @@ def test_a_node_that_dies_comes_back_and_the_robot_beside_it_goes_on(stack, tmp_
         heights = [each.odometry.pose.pose.position.z for each in (stack, other)]
         assert heights == pytest.approx([8, 2], abs=0.4)
         assert stack.odometry.pose.pose.position.y < 15
+    # The library last heard that a task runs, and would wait for its end for ever.
+    wait_until(lambda: "task to end" not in stack.call("skill_library/status").message)
     wait_until(
         lambda: clc("task", "takeoff", "height=7", "--namespace", stack.namespace).returncode == 0,
         300,
