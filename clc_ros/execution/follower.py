@@ -5,6 +5,9 @@ from clc_ros.core.robot import Command, State
 from clc_ros.core.rules import Tracking
 from clc_ros.core.schema import Array
 
+_LONGEST_STEP = 0.2  # s of the reference, however long no state came
+_FIRST_STEP = 0.025  # A decision may have delayed the first command, and the robot still stands.
+
 
 class Follower:
     """Tracks one segment. Its reference waits for the robot, so a stop does not leave it behind."""
@@ -13,7 +16,7 @@ class Follower:
         self.move, self._trajectory, self._tracking = segment.move, segment.trajectory, tracking
         self._clock = -tracking.lead
         self._pace = 1.0
-        self._last = t
+        self._first = self._last = t
         self.began = self.ended = t  # When the reference left its start and reached its goal.
         self.stalled_for = 0.0
         self.error = self.worst_error = 0.0
@@ -35,7 +38,8 @@ class Follower:
         return Command(velocity, tool=self.move.tool)
 
     def _elapsed(self, state: State) -> float:
-        dt, self._last = min(max(state.t - self._last, 0.0), 0.2), state.t
+        longest = _FIRST_STEP if self._last == self._first else _LONGEST_STEP
+        dt, self._last = min(max(state.t - self._last, 0.0), longest), state.t
         return dt
 
     def _track(self, state: State, stopped: bool, dt: float) -> tuple[Array, Array]:

@@ -159,6 +159,13 @@ def test_the_robot_holds_while_the_interpreter_thinks_and_can_be_cancelled(tmp_p
     assert job.result()["failure"] == "cancelled"
 
 
+def test_a_plan_sets_off_from_rest_though_its_first_step_was_slow(tmp_path):
+    arm = Worker(tmp_path, "arm")
+    job = arm.begin(Job.of(Request("goto", {"to": (0.4, 0.1, 0.45)})), lambda: arm.executor)
+    arm.loop.idle(0.4)
+    assert arm.finish(job).records[-1].worst_error < 0.005
+
+
 def test_an_urgent_task_without_a_skill_gets_the_reflex_and_stops_the_running_one(drone):
     drone.begin(goto(9))
     urgent = drone.finish(drone.dispatcher.submit(goto(-5, latency="L3"), preempt=True))
