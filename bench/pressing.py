@@ -21,6 +21,7 @@ from clc_ros.sim.arm.sandbox import ArmSandbox
 
 SECONDS = 30
 WORLD = CELL.model_copy(update={"parts": {}})
+CAMERAS = {"Mount and thickness": mounted(THICKNESS), "Mount alone": mounted(0.0), "No mount": {}}
 
 
 def touches(envelope, kinematics, seed):
@@ -41,14 +42,14 @@ def touches(envelope, kinematics, seed):
 
 def contacts(camera, memory, seeds):
     values = ArmEnvelope.from_yaml(paths.ARM_CONFIG).model_dump()
-    values["obstacles"] |= {"sources": mounted(THICKNESS) if camera else {}, "memory": memory}
+    values["obstacles"] |= {"sources": CAMERAS[camera], "memory": memory}
     envelope = ArmEnvelope.model_validate(values)
     kinematics = rules_of(envelope).kinematics
     count = sum(touches(envelope, kinematics, seed) for seed in track(range(seeds)))
-    return "Mount and thickness" if camera else "No mount", memory, count
+    return camera, memory, count
 
 
 if __name__ == "__main__":
     seeds = int(sys.argv[1]) if len(sys.argv) > 1 else 50
-    rows = [contacts(camera, memory, seeds) for camera in (True, False) for memory in (0.3, 5.0)]
+    rows = [contacts(camera, memory, seeds) for camera in CAMERAS for memory in (0.3, 5.0)]
     table(["Camera", "Memory", f"Contacts in {seeds}"], rows)
