@@ -66,7 +66,8 @@ def shuffled(runs, count, rng):
 
 
 def drift_after(runs):
-    return find_drift(card, [*runs[:BASELINE], *runs[BASELINE:][-LONGEST_WINDOW:]])
+    kept = [*runs[:BASELINE], *runs[BASELINE:][-LONGEST_WINDOW:]]
+    return find_drift(card, kept, testbed.rules.tracking.negligible)
 
 
 def life(length, rng):

@@ -17,6 +17,7 @@ class Tracking:
     recovery: float  # 1/s at which the pace picks up after a stop
     leash: tuple[float, float]  # The errors at which the reference begins to slow, and waits.
     arrived: float
+    negligible: float  # An error that the jitter of a network alone can cause.
     at_rest: float
     stray: float  # Paths farther apart than this are different ones.
     start_slack: tuple[float, ...]  # No robot stands exactly where it stood before.
@@ -52,6 +53,7 @@ class FlightRules:
             recovery=self.acceleration / self.speed,
             leash=(0.6, 1.0),
             arrived=0.2,
+            negligible=0.005,
             at_rest=0.3,
             stray=self.body,
             start_slack=(0.5, 0.5, 0.3),

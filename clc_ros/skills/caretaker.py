@@ -99,7 +99,8 @@ class Caretaker:
         return card.world in (None, self._world.name) and not card.provenance.practice
 
     def _drift(self, card: Card) -> Drift | None:
-        return find_drift(card, self._log.runs(card))
+        tracking = self._learner.testbed.rules.tracking
+        return find_drift(card, self._log.runs(card), tracking.negligible)
 
     def _demote(self, card: Card, drift: Drift) -> list[str]:
         why = f"it drifts: {drift.described(self._learner.testbed.rules.tracking.unit)}"

@@ -1,7 +1,7 @@
 """Whether a skill now tracks its plans worse than it did, judged from its runs' residuals.
 
 A run is a row of errors: the root mean square in each move, and then the worst of the whole run.
-They are compared as logarithms, so no unit and no robot's scale enters.
+They are compared as logarithms, so above a floor no unit and no robot's scale enters.
 """
 
 import math
@@ -61,11 +61,11 @@ def row_of(move_errors: Sequence[float], worst: float, moves: int) -> Array:
     return np.insert(known, -1, [np.nan] * (moves + 1 - len(known)))
 
 
-def find_drift(card: Card, runs: Sequence[Run]) -> Drift | None:
+def find_drift(card: Card, runs: Sequence[Run], negligible: float) -> Drift | None:
     """`runs` are this version's, oldest first.
 
-    Errors that the sandbox saw under the card's usual conditions are never drift. They also tell
-    how much errors vary, while the robot has made too few runs to show that.
+    Errors that are `negligible`, or that the sandbox saw under the card's usual conditions, are
+    never drift. The sandbox's also tell how much errors vary, until the robot has shown that.
     """
     if len(runs) < 2 * _FEWEST:
         return None
@@ -77,7 +77,7 @@ def find_drift(card: Card, runs: Sequence[Run]) -> Drift | None:
     best, found = 1.0, None
     for size in windows:
         before, squares, count = _moments(rows[:-size][:BASELINE])
-        level = np.fmax(before, verified)
+        level = np.fmax(np.fmax(before, verified), math.log(negligible))
         freedom = np.maximum(np.maximum(count - 1, 0) + np.maximum(sandbox_count - 1, 0), 1)
         spread = np.maximum(np.sqrt((squares + sandbox_squares) / freedom), _LEAST_SPREAD)
         # One gust is no drift, so each column's worst is left out.

@@ -20,13 +20,13 @@ def card_with(errors):
     return hop(verification=Verification(content="", envelope="", world=None, probes=probes))
 
 
-def alarms(factors, seed=0, scale=1.0, sandbox=1.0, paces=()):
+def alarms(factors, seed=0, scale=1.0, sandbox=1.0, paces=(), negligible=1e-5):
     """The runs after which there is drift, counted from 1."""
     rng = np.random.default_rng(seed)
     card, runs = card_with(rows(rng, [sandbox] * 10, scale)), []
     for index, row in enumerate(rows(rng, factors, scale)):
         runs.append(Run(index, row[:2], row[2], paces[index] if index < len(paces) else 1.0, {}))
-    return [n for n in range(1, len(runs) + 1) if find_drift(card, runs[:n])]
+    return [n for n in range(1, len(runs) + 1) if find_drift(card, runs[:n], negligible)]
 
 
 @pytest.mark.parametrize("scale", [1e-2, 1, 1e3])
@@ -64,11 +64,17 @@ def test_errors_that_verification_saw_are_no_drift():
     assert alarms([0.3] * 10 + [1] * 10) == []
 
 
+def test_a_rise_counts_only_once_it_is_more_than_negligible():
+    assert alarms([1] * 10 + [2] * 5) != []
+    assert alarms([1] * 10 + [2] * 5, negligible=0.2) == []
+    assert alarms([1] * 10 + [10] * 2, negligible=0.2) == [12]
+
+
 def test_runs_that_were_aborted_show_drift_by_their_worst_error():
     rng = np.random.default_rng(0)
     runs = [Run(i, row[:2], row[2], 1.0, {}) for i, row in enumerate(rows(rng, [1] * 3))]
     runs += [Run(each, [], 0.5, 1.0, {}) for each in (3, 4)]
-    drift = find_drift(card_with(rows(rng, [1] * 10)), runs)
+    drift = find_drift(card_with(rows(rng, [1] * 10)), runs, 1e-5)
     assert [each.episode for each in drift.runs] == [3, 4]
     assert drift.described("m").endswith("to 0.5 m in its last 2 runs")
 

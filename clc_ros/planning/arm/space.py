@@ -43,6 +43,7 @@ class JointSpace:
             recovery=float((self._acceleration / self._velocity).min()),
             leash=(0.02, 0.04),
             arrived=0.002,
+            negligible=0.00035,
             at_rest=0.05,
             stray=0.15,
             start_slack=(0.05,) * len(self.joints),
