@@ -29,7 +29,7 @@ _TINY = 1e-5
 @dataclass(frozen=True)
 class Run:
     episode: int
-    errors: Sequence[float]  # Of the moves that the skill finished.
+    errors: Sequence[float]  # Of the moves that the skill finished. NaN if not its own doing.
     worst: float
     pace: float  # The share of the quickest timing.
     conditions: Conditions  # Those that were sensed or declared.
@@ -143,6 +143,8 @@ class RunLog:
         # After a correction the plan is another, and what the reflex does is no error of the skill.
         until = record.corrections[0].t if record.corrections else math.inf
         errors = [] if record.interventions else [m.error for m in record.moves if m.ended < until]
+        # Nor where it only slowed the robot. The residual leaves that out, and no mean exceeds it.
+        errors = [each if each <= record.residual else math.nan for each in errors]
         kept = self._runs[record.skill]
         kept.append(Run(episode, errors, record.residual, record.routing.pace, record.conditions))
         del kept[BASELINE:-LONGEST_WINDOW]

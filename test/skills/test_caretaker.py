@@ -42,7 +42,8 @@ class Site:
             up, down = flown.moves
             moves = [up, down.model_copy(update={"error": landing * down.error})]
             routing = {"pace": pace * card.pace}
-            record = run_of(card, moves=moves, residual=flown.worst_error, routing=routing)
+            worst = max(flown.worst_error, moves[1].error)
+            record = run_of(card, moves=moves, residual=worst, routing=routing)
             record = record.model_copy(update={"task": task})
             self.store.add_episode(Track(np.arange(2.0), np.zeros((2, 3))), record)
             self.registry.note_run(record)

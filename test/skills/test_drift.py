@@ -20,6 +20,11 @@ def card_with(errors):
     return hop(verification=Verification(content="", envelope="", world=None, probes=probes))
 
 
+def move_with(error, began=0):
+    where = {"kind": "vertical", "start": (0.0,), "goal": (1.0,), "axis": (1.0, 0.0)}
+    return FlownMove(began=began, ended=began + 1, error=error, **where)
+
+
 def alarms(factors, seed=0, scale=1.0, sandbox=1.0, paces=(), negligible=1e-5):
     """The runs after which there is drift, counted from 1."""
     rng = np.random.default_rng(seed)
@@ -79,10 +84,20 @@ def test_runs_that_were_aborted_show_drift_by_their_worst_error():
     assert drift.described("m").endswith("to 0.5 m in its last 2 runs")
 
 
+def test_a_move_in_which_the_reflex_slowed_the_robot_is_no_drift():
+    def drift(residual):
+        card, log = card_with([USUAL] * 10), RunLog()
+        for index, last in enumerate([0.04] * 5 + [0.08] * 3):
+            moves = [move_with(0.03), move_with(last)]
+            log.add(index, run_of(card, moves=moves, residual=residual))
+        return find_drift(card, log.runs(card), 1e-5)
+
+    assert drift(residual=0.09) and not drift(residual=0.07)
+
+
 def test_only_what_the_skill_itself_did_on_the_robot_counts():
     card, log = hop(), RunLog()
-    where = {"kind": "vertical", "start": (0.0,), "goal": (1.0,), "axis": (1.0, 0.0)}
-    moves = [FlownMove(began=t, ended=t + 1, error=t, **where) for t in (1, 2)]
+    moves = [move_with(t, began=t) for t in (1, 2)]
     fault = Fault(check="residual", cause="residual", message="it strayed")
     fixed = [Correction(t=2.5, level="step", rung="fix", fault=fault, remedy="")]
     records = [
@@ -94,7 +109,7 @@ def test_only_what_the_skill_itself_did_on_the_robot_counts():
         {"corrections": fixed, "skill_fault": "it strayed"},
     ]
     for index, fields in enumerate(records):
-        log.add(index, run_of(card, moves=moves, **fields))
+        log.add(index, run_of(card, moves=moves, residual=3, **fields))
     renamed = card.renamed("skip")
     assert [(each.episode, each.errors) for each in log.runs(renamed)] == [(0, [1, 2]), (5, [1])]
     for index in range(6, 100):
