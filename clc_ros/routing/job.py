@@ -91,7 +91,8 @@ class Job:
                 self.error = UnavailableError(hindrance[1])
                 return
             station.refresh()
-            self.began = self.began if self.begun else station.robot.state.t
+            if not self.begun:
+                self.began = station.robot.state.t
             resumed = self.run is not None
             if not resumed and not (yield from self._decide(station, keep)):
                 return

@@ -17,8 +17,9 @@ def box(center, size):
 def go(task_types, rules):
     def planned(world, start, goal, seed=0):
         task = Task.bind("goto", task_types["goto"], {"to": goal}, np.array(start), world)
-        unhurried = {"seconds_left": lambda: 60.0}  # However busy the machine is.
-        return plan(expand(task, rules), world, rules, seed, **unhurried)[0].trajectory
+        # The time never runs out, however busy the machine is.
+        segments = plan(expand(task, rules), world, rules, seed, seconds_left=lambda: 60.0)
+        return segments[0].trajectory
 
     return planned
 
