@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tracemalloc
 from collections import Counter, defaultdict, namedtuple
 from contextlib import closing
 from pathlib import Path
@@ -151,7 +152,12 @@ def judge_store(root):
             assert sum(1 for _ in make_reader(file, validate_crcs=True).iter_messages()), path
     with Store(root) as store:
         skills = [f"{card.label} ({card.state})" for card in store.cards()]
-        flown = sum(each.track.duration for each in store.episodes()) / 60
+        tracemalloc.start()
+        episodes = store.episodes()
+        loaded, _ = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        print(f"A loaded episode takes {loaded / len(episodes) / 1e3:.0f} kB")
+        flown = sum(each.track.duration for each in episodes) / 60
         print(f"{store.episode_count()} episodes of {flown:.0f} min, {len(clips)} clips,", *skills)
 
 

@@ -17,7 +17,7 @@ class Tracking:
     recovery: float  # 1/s at which the pace picks up after a stop
     leash: tuple[float, float]  # The errors at which the reference begins to slow, and waits.
     arrived: float
-    negligible: float  # An error that the jitter of a network alone can cause.
+    negligible: float  # An error too small to be taken for drift.
     at_rest: float
     stray: float  # Paths farther apart than this are different ones.
     start_slack: tuple[float, ...]  # No robot stands exactly where it stood before.
